@@ -1,0 +1,3 @@
+//! A multiplayer client SDK.
+
+#![warn(missing_docs)]

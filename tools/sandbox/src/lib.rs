@@ -1,0 +1,1 @@
+//! Local stand-ins for the servers that Tickwire talks to.
