@@ -3,6 +3,8 @@
 #![warn(missing_docs)]
 
 mod error;
+#[doc(hidden)]
+pub mod net;
 pub mod value;
 
 pub use error::{Error, ErrorKind, Result};
