@@ -67,6 +67,7 @@ impl Transport {
         let flow = self.read(&mut [0; 512], &mut |_| is_silent = false);
         let registry = shared.registry();
         is_silent
+            && !self.ready.readable
             && matches!(flow, Ok(Flow::Open))
             && (registry.reregister(&mut self.socket, link.token(0), Shared::INTEREST)).is_ok()
     }
