@@ -1,1 +1,7 @@
 //! Local stand-ins for the servers that Tickwire talks to.
+
+pub mod asobi;
+pub mod stream;
+pub mod tls;
+
+pub use asobi::{Config, Sandbox};

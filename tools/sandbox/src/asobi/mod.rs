@@ -1,0 +1,29 @@
+//! A stand-in for an Asobi server and its UDP gateway.
+//!
+//! [`Server`] is the whole behaviour, with no I/O and on virtual time. [`Sandbox`] puts one on
+//! loopback sockets.
+
+mod auth;
+mod broadcast;
+mod config;
+mod control;
+mod gateway;
+mod inspect;
+mod lobby;
+mod network;
+mod refusal;
+mod rest;
+mod rpc;
+mod schedule;
+mod server;
+mod session;
+mod shell;
+pub mod wire;
+mod world;
+mod zone;
+
+pub use config::{Config, Faults, Gateway, Mode};
+pub use inspect::{Counters, LogEntry, Truth};
+pub use network::{DROPPED, Output, SocketId, Switches};
+pub use server::Server;
+pub use shell::Sandbox;
