@@ -14,6 +14,10 @@ pub struct Config {
     pub start_time: Duration,
     /// World modes by name: `arena`, `idle`, `crowd` and `lua_arena` by default.
     pub modes: BTreeMap<String, Mode>,
+    /// Match modes by name: `duel`, `solo` and `skirmish` by default.
+    pub match_modes: BTreeMap<String, MatchMode>,
+    /// The chat channels that anyone may join as `global:NAME`.
+    pub global_channels: Vec<String>,
     /// Whether the binary wire is granted to those who ask.
     pub binary_wire: bool,
     /// Whether `game.message` and `game.error` accompany their `module.*` twins.
@@ -45,10 +49,17 @@ impl Default for Config {
         let lua_arena = Mode { lua: true, ..Mode::arena() };
         let modes =
             [("arena", Mode::arena()), ("idle", Mode::idle()), ("crowd", Mode::crowd(400)), ("lua_arena", lua_arena)];
+        let match_modes = [
+            ("duel", MatchMode { min_players: 2, max_players: 2, ticks: Some(40), updates: false }),
+            ("solo", MatchMode { min_players: 1, max_players: 1, ticks: None, updates: false }),
+            ("skirmish", MatchMode { min_players: 1, max_players: 8, ticks: None, updates: true }),
+        ];
         Self {
             seed: 1,
             start_time: Duration::from_secs(1_800_000_000),
             modes: modes.map(|(name, mode)| (name.into(), mode)).into(),
+            match_modes: match_modes.map(|(name, mode)| (name.into(), mode)).into(),
+            global_channels: vec!["lobby".into(), "general".into()],
             binary_wire: true,
             legacy_twins: true,
             rest_limits: false,
@@ -149,6 +160,19 @@ impl Mode {
     pub(super) fn tick_period(&self) -> Duration {
         Duration::from_secs(1) / self.tick_rate
     }
+}
+
+/// One kind of match. Matches tick ten times a second.
+#[derive(Clone, Debug)]
+pub struct MatchMode {
+    /// How many it takes to start.
+    pub min_players: usize,
+    /// How many it holds.
+    pub max_players: usize,
+    /// The tick at which it finishes; `None` runs until it is empty.
+    pub ticks: Option<u64>,
+    /// Whether `match.state` carries entity `updates` instead of a `players` map.
+    pub updates: bool,
 }
 
 /// How a mint is answered.

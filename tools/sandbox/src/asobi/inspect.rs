@@ -52,6 +52,8 @@ counters! {
     ws_pings,
     /// Worlds entered.
     joins,
+    /// Matches entered by `match.join` or `match.find_or_create`.
+    match_joins,
     /// Joins over the budget of 10 a minute.
     joins_limited,
     /// Returns to a world within its grace period.
@@ -237,7 +239,7 @@ impl Server {
         &mut self.config
     }
 
-    pub(super) fn push(&mut self, player: &str, output: impl Fn(SocketId) -> Output) -> bool {
+    fn push(&mut self, player: &str, output: impl Fn(SocketId) -> Output) -> bool {
         let sockets = self.sockets_of(player);
         sockets.iter().for_each(|&id| self.emit(output(id)));
         !sockets.is_empty()

@@ -5,12 +5,17 @@
 
 mod auth;
 mod broadcast;
+mod chat;
 mod config;
 mod control;
+mod economy;
 mod gateway;
 mod inspect;
 mod lobby;
+mod matches;
 mod network;
+mod players;
+mod records;
 mod refusal;
 mod rest;
 mod rpc;
@@ -22,7 +27,7 @@ pub mod wire;
 mod world;
 mod zone;
 
-pub use config::{Config, Faults, Gateway, Mode};
+pub use config::{Config, Faults, Gateway, MatchMode, Mode};
 pub use inspect::{Counters, LogEntry, Truth};
 pub use network::{DROPPED, Output, SocketId, Switches};
 pub use server::Server;

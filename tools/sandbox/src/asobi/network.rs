@@ -12,7 +12,7 @@ use super::schedule::Schedule;
 pub const DROPPED: u16 = 1006;
 
 /// Names one WebSocket. Never reused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SocketId(pub u64);
 
 /// Something that has reached a client.

@@ -19,6 +19,10 @@ impl Request<'_> {
     pub fn query(&self, name: &str) -> Option<&str> {
         self.query.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }
+
+    pub fn count(&self, name: &str, default: usize) -> usize {
+        self.query(name).and_then(|text| text.parse().ok()).unwrap_or(default)
+    }
 }
 
 fn decode(text: &str) -> String {
@@ -91,8 +95,21 @@ impl Server {
                 Ok(listing) => return (201, listing.to_string()),
                 refused => refused,
             },
-            (_, _, Some(_player)) => return respond(None),
+            ("GET", ["matches", "live"], _) => Ok(self.matches.list(request.query("mode"))),
+            (_, _, Some(player)) => return respond(self.data_route(&player, request, path)),
         }))
+    }
+
+    fn data_route(&mut self, player: &str, request: &Request, path: &[&str]) -> Option<Answer> {
+        let Request { method, body, .. } = request;
+        match *path.first()? {
+            "players" | "friends" => self.player_route(player, request, path),
+            "saves" | "storage" | "leaderboards" => self.record_route(player, request, path),
+            "wallets" | "store" | "inventory" => self.economy_route(player, method, path, body),
+            "chat" | "dm" => self.chat_route(player, method, path, body),
+            "matchmaker" => self.matchmaker_route(player, method, &path[1..], body),
+            _ => self.empty_route(player, request, path),
+        }
     }
 
     fn show_world(&self, id: &str) -> Answer {

@@ -8,9 +8,12 @@ use fastrand::Rng;
 use serde_json::Value;
 
 use super::auth::Accounts;
+use super::chat::History;
 use super::gateway::Credentials;
 use super::lobby::Lobby;
+use super::matches::Matches;
 use super::network::{Arrival, DROPPED, Inbound, Network};
+use super::records::Records;
 use super::schedule::{Schedule, Window};
 use super::session::Socket;
 use super::{Config, Counters, LogEntry, Output, SocketId, Switches};
@@ -20,6 +23,9 @@ pub(super) enum Timer {
     CheckIdle(SocketId),
     WorldTick { world: String },
     GraceOver { player: String },
+    Matchmake { mode: String },
+    ExpireTicket { ticket: String },
+    MatchTick { id: String },
     Poses { conn_id: u32, bodies: Vec<Vec<u8>> },
     UdpInput { socket: SocketId, body: Vec<u8> },
     ExpireCredential { conn_id: u32 },
@@ -39,7 +45,10 @@ pub struct Server {
     pub(super) timers: Schedule<Timer>,
     pub(super) sockets: BTreeMap<SocketId, Socket>,
     pub(super) accounts: Accounts,
+    pub(super) records: Records,
+    pub(super) chat: History,
     pub(super) lobby: Lobby,
+    pub(super) matches: Matches,
     pub(super) credentials: Credentials,
     pub(super) rest_windows: BTreeMap<&'static str, Window>,
     pub(super) frozen: bool,
@@ -62,7 +71,10 @@ impl Server {
             timers: Schedule::default(),
             sockets: BTreeMap::new(),
             accounts: Accounts::default(),
+            records: Records::default(),
+            chat: History::new(),
             lobby: Lobby::default(),
+            matches: Matches::default(),
             credentials: Credentials::new(&mut rng),
             rest_windows: BTreeMap::new(),
             frozen: false,
@@ -188,6 +200,7 @@ impl Server {
         self.drop_sockets(now);
         self.timers = Schedule::default();
         self.lobby = Lobby::default();
+        self.matches = Matches::default();
         self.credentials = Credentials::new(&mut self.rng);
     }
 
@@ -202,6 +215,9 @@ impl Server {
             Timer::CheckIdle(id) => self.check_idle(id),
             Timer::WorldTick { world } => self.tick_world(world),
             Timer::GraceOver { player } => self.end_grace(&player),
+            Timer::Matchmake { mode } => self.matchmake(&mode),
+            Timer::ExpireTicket { ticket } => self.expire_ticket(&ticket),
+            Timer::MatchTick { id } => self.tick_match(id),
             Timer::Poses { conn_id, bodies } => self.send_poses(conn_id, &bodies),
             Timer::UdpInput { socket, body } => self.apply_udp_input(socket, &body),
             Timer::ExpireCredential { conn_id } => self.expire_credential(conn_id),

@@ -1,5 +1,6 @@
 //! A WebSocket's life: its limits, its session, and which handler gets each message.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -30,6 +31,7 @@ pub(super) struct Socket {
     pub binary: bool,
     /// The highest input `seq` acknowledged.
     pub acked: Option<u64>,
+    pub channels: BTreeSet<String>,
     opened: Duration,
     last_heard: Duration,
     window_start: Duration,
@@ -105,6 +107,24 @@ impl Server {
             ("world.list", _) => Ok(Some(("world.list", self.list_worlds(payload)))),
             ("world.input", _) => self.queue_input(socket, payload, &message["seq"], Carrier::Socket),
             ("world.resync", Some(caller)) => self.resync(caller, payload),
+            ("matchmaker.add", Some(caller)) => {
+                self.add_ticket(&caller.player, payload).map(|ticket| Some(("matchmaker.queued", ticket)))
+            }
+            ("matchmaker.remove", Some(caller)) => text_of(payload, "ticket_id")
+                .and_then(|id| self.matches.remove_ticket(&caller.player, id))
+                .map(|removed| Some(("matchmaker.removed", removed))),
+            (kind @ ("match.join" | "match.find_or_create"), Some(caller)) => self.join_match(caller, kind, payload),
+            ("match.leave", _) => {
+                self.matches.leave(socket);
+                Ok(Some(("match.left", json!({"success": true}))))
+            }
+            ("match.list", _) => Ok(Some(("match.list", self.matches.list(payload["mode"].as_str())))),
+            ("match.input", Some(caller)) => self.match_input(caller, payload),
+            ("vote.cast" | "vote.veto", Some(caller)) => self.refuse_vote(&caller.player),
+            ("chat.join", Some(caller)) => self.join_chat(caller, payload),
+            ("chat.leave", Some(caller)) => self.leave_chat(caller, payload),
+            ("chat.send", Some(caller)) => self.send_chat(caller, payload),
+            ("dm.send", Some(caller)) => self.socket_dm(caller, payload),
             ("presence.update", _) => {
                 let status = payload.get("status").cloned().unwrap_or("online".into());
                 Ok(Some(("presence.updated", json!({"status": status}))))
@@ -172,12 +192,17 @@ impl Server {
             let caller = Caller { socket, player };
             self.credentials.forget_socket(socket, self.config.faults.silent_expiry);
             self.detach(&caller);
+            self.matches.leave(socket);
         }
     }
 
     pub(super) fn sockets_of(&self, player: &str) -> Vec<SocketId> {
         let theirs = self.sockets.iter().filter(|(_, socket)| socket.player.as_deref() == Some(player));
         theirs.map(|(&id, _)| id).collect()
+    }
+
+    pub(super) fn send_to_player(&mut self, player: &str, kind: &str, payload: &Value) {
+        self.sockets_of(player).into_iter().for_each(|id| self.send(id, kind, payload));
     }
 
     /// Sends a game's `message` or `error` under its old name and its new one.

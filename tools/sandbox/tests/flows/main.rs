@@ -2,6 +2,8 @@
 
 mod gateway;
 mod harness;
+mod matches;
+mod rest;
 mod session;
 mod sockets;
 mod world;
