@@ -6,5 +6,6 @@ mod error;
 #[doc(hidden)]
 pub mod net;
 pub mod value;
+pub mod world;
 
 pub use error::{Error, ErrorKind, Result};

@@ -1,0 +1,31 @@
+//! Entities: the zones that hold them, the rule that merges ticks with poses, and the view that a game reads.
+//!
+//! [`World`] folds frames and poses as they arrive. [`World::publish`] then moves the net change into a [`View`].
+
+mod field;
+mod frame;
+mod holding;
+mod names;
+mod poses;
+mod publish;
+mod registry;
+mod snapshot;
+mod view;
+mod zones;
+
+pub use field::{Field, FieldValue};
+pub use frame::{Datum, Frame, FrameKind, Op, Record, Slot, ZoneId};
+pub use names::{FieldId, Names};
+pub use poses::{MAX_POSE_FIELDS, PoseCounts, PoseField, PoseRecord};
+pub use publish::Departure;
+pub use view::{Change, Entity, EntityEvent, EntityId, View};
+pub use zones::{Applied, World};
+
+/// The most entities that all zones may hold together.
+pub const MAX_ENTITIES: usize = 262_144;
+/// The most zones that may hold entities at once.
+pub const MAX_ZONES: usize = 1_024;
+/// The most fields on one entity.
+pub const MAX_FIELDS: usize = 1_024;
+/// The most different field names in a client's life.
+pub const MAX_FIELD_NAMES: usize = 65_536;

@@ -1,0 +1,31 @@
+//! Reading the reliable layer, for games that take raw ticks.
+
+use super::{Field, Names, Slot, World, ZoneId};
+
+impl World {
+    /// The names of the fields.
+    pub fn names(&self) -> &Names {
+        &self.names
+    }
+
+    /// Each zone that is heard, with its last `frame_seq`.
+    pub fn zones(&self) -> impl Iterator<Item = (ZoneId, u64)> {
+        self.zones.iter().map(|(_, zone)| (zone.id, zone.seq))
+    }
+
+    /// The id and reliable fields of each entity that a zone holds.
+    pub fn members(&self, zone: ZoneId) -> impl Iterator<Item = (&str, &[Field])> {
+        let members = self.zone_keys.get(&zone).into_iter().flat_map(|&key| &self.zones[key as usize].members);
+        members.map(|&key| (self.id_of(key), &self.registry.holdings[key as usize].fields[..]))
+    }
+
+    /// The id of the entity in a slot.
+    pub fn slot_id(&self, zone: ZoneId, slot: Slot) -> Option<&str> {
+        let zone = &self.zones[*self.zone_keys.get(&zone)? as usize];
+        Some(self.id_of(zone.resolve(slot, &self.registry)?))
+    }
+
+    fn id_of(&self, holding: u32) -> &str {
+        &self.registry.identities[self.registry.holdings[holding as usize].entity as usize].id
+    }
+}
