@@ -91,7 +91,7 @@ impl DatagramLink {
             self.connect(shared, self.addresses.len()).map_err(|error| {
                 NetError::new(NetErrorKind::Connect, format!("cannot send datagrams there: {error}"))
             })?;
-            emit(NetEvent::Opened);
+            emit(NetEvent::Opened { addresses: self.addresses.len() });
         }
         self.flush();
         self.read(scratch, emit).map_err(NetError::io)

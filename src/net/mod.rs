@@ -56,13 +56,18 @@ impl Default for NetConfig {
 #[derive(Debug)]
 pub enum NetEvent<'a> {
     /// A WebSocket, stream or datagram link is ready. HTTP requests do not report this.
-    Opened,
+    Opened {
+        /// How many addresses the link can be aimed at: more than one only for datagrams.
+        addresses: usize,
+    },
     /// A WebSocket text message.
     Text(&'a str),
     /// A WebSocket binary message, some bytes of a stream, or one datagram.
     Binary(&'a [u8]),
-    /// A WebSocket's peer is alive: a ping, a pong or part of a message arrived.
+    /// A WebSocket's peer is alive: a ping or part of a message arrived.
     Activity,
+    /// A WebSocket pong.
+    Pong,
     /// The answer to an HTTP request, whatever its status. Redirects are not followed.
     Response {
         /// The HTTP status.

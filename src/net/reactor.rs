@@ -149,7 +149,7 @@ impl Net {
         self.send(link, Outgoing::Binary(bytes));
     }
 
-    /// Queues a WebSocket ping. The pong comes as [`NetEvent::Activity`].
+    /// Queues a WebSocket ping. The pong comes as [`NetEvent::Pong`].
     pub fn send_ping(&mut self, link: LinkId) {
         self.send(link, Outgoing::Ping);
     }

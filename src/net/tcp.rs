@@ -77,7 +77,7 @@ impl Talk {
             Protocol::WebSocket(socket) => self.is_open = socket.is_open(),
             Protocol::Stream if !self.is_open => {
                 self.is_open = true;
-                emit(NetEvent::Opened);
+                emit(NetEvent::Opened { addresses: 1 });
             }
             _ => self.is_open = true,
         }

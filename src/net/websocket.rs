@@ -147,7 +147,7 @@ impl WebSocket {
             }
             self.upgrade = None;
             outbox.extend(std::mem::take(&mut self.held));
-            emit(NetEvent::Opened);
+            emit(NetEvent::Opened { addresses: 1 });
         }
         let mut input = std::mem::take(&mut self.partial);
         let used = (self.read_frames(&input, outbox, emit)).map_err(|(code, error)| {
@@ -226,7 +226,8 @@ impl WebSocket {
                     _ => NetEvent::Activity,
                 });
             }
-            Message::Pong(_) | Message::Frame(_) => emit(NetEvent::Activity),
+            Message::Pong(_) => emit(NetEvent::Pong),
+            Message::Frame(_) => emit(NetEvent::Activity),
         }
     }
 

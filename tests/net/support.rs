@@ -53,10 +53,10 @@ impl Client {
     pub fn turn(&mut self, timeout: Duration) {
         self.net.turn(Some(timeout), |link, event| {
             let (seen, is_last) = match event {
-                NetEvent::Opened => (Seen::Opened, false),
+                NetEvent::Opened { .. } => (Seen::Opened, false),
                 NetEvent::Text(text) => (Seen::Text(text.into()), false),
                 NetEvent::Binary(bytes) => (Seen::Binary(bytes.into()), false),
-                NetEvent::Activity => (Seen::Activity, false),
+                NetEvent::Activity | NetEvent::Pong => (Seen::Activity, false),
                 NetEvent::Response { status, body } => (Seen::Response(status, body.into()), true),
                 NetEvent::Closed { code, reason } => (Seen::Closed(code, reason.into()), true),
                 NetEvent::Failed(error) => (Seen::Failed(error), true),
