@@ -34,6 +34,27 @@ pub enum ErrorKind {
     Panic = 13,
 }
 
+impl ErrorKind {
+    /// A stable name in snake case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::InvalidArgument => "invalid_argument",
+            Self::InvalidState => "invalid_state",
+            Self::RateLimited => "rate_limited",
+            Self::Limit => "limit",
+            Self::NotFound => "not_found",
+            Self::Timeout => "timeout",
+            Self::Disconnected => "disconnected",
+            Self::Network => "network",
+            Self::Certificate => "certificate",
+            Self::Refused => "refused",
+            Self::Protocol => "protocol",
+            Self::System => "system",
+            Self::Panic => "panic",
+        }
+    }
+}
+
 /// A refusal, with a message that names the cause and, where there is one, the setting to change.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]

@@ -2,6 +2,7 @@
 
 #![warn(missing_docs)]
 
+pub mod asobi;
 mod error;
 #[doc(hidden)]
 pub mod net;

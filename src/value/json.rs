@@ -4,6 +4,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, MapAccess, SeqAccess, Visitor};
 use serde::ser::{self, Serialize, SerializeMap, Serializer};
+use serde_json::value::RawValue;
 
 use super::{Kind, Payload, Value};
 use crate::{Error, Result};
@@ -28,6 +29,45 @@ impl Payload {
     }
 }
 
+impl Payload {
+    /// Becomes one member of an object that was parsed from `json`, with that member's own text as the raw bytes.
+    pub(crate) fn load_member(&mut self, object: Value<'_>, json: &[u8], key: &str) {
+        self.clear();
+        self.push_value(object.get(key));
+        let member = de::Deserializer::deserialize_map(&mut serde_json::Deserializer::from_slice(json), Member(key));
+        self.set_raw(member.unwrap_or_default().as_bytes());
+    }
+
+    /// One member of this object, as a payload of its own.
+    pub(crate) fn member(&self, key: &str) -> Self {
+        let mut member = Self::default();
+        member.load_member(self.root(), self.raw(), key);
+        member
+    }
+}
+
+/// Finds the text of an object's member.
+#[derive(Clone, Copy)]
+struct Member<'k>(&'k str);
+
+impl<'de> Visitor<'de> for Member<'_> {
+    type Value = &'de str;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<&'de str, A::Error> {
+        let mut found = None;
+        while let Some((key, value)) = entries.next_entry::<&RawValue, &RawValue>()? {
+            if key.get().trim_matches('"') == self.0 {
+                found.get_or_insert(value.get());
+            }
+        }
+        Ok(found.unwrap_or_default())
+    }
+}
+
 impl Value<'_> {
     /// The value as JSON text.
     pub fn to_json(self) -> Result<String> {
@@ -35,7 +75,7 @@ impl Value<'_> {
     }
 }
 
-fn unwritable(error: serde_json::Error) -> Error {
+pub(crate) fn unwritable(error: serde_json::Error) -> Error {
     Error::argument(format!("the payload cannot be written as JSON: {error}"))
 }
 

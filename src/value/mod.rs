@@ -3,6 +3,7 @@
 mod json;
 mod payload;
 
+pub(crate) use json::unwritable;
 pub use payload::Payload;
 
 /// How deeply arrays and objects may nest.
@@ -80,6 +81,15 @@ impl<'a> Value<'a> {
     pub const ABSENT: Value<'static> =
         Value { nodes: &[Node { kind: Kind::Absent, len: 0, offset: 0, span: 1, integer: 0, number: 0.0 }], data: &[] };
 
+    /// The value whose node has this index, among a payload's nodes and data.
+    #[inline]
+    pub(crate) fn at(nodes: &'a [Node], index: usize, data: &'a [u8]) -> Self {
+        match nodes.get(index..) {
+            Some(nodes @ [_, ..]) => Value { nodes, data },
+            _ => Value::ABSENT,
+        }
+    }
+
     /// This value's own node.
     #[inline]
     pub fn node(self) -> &'a Node {
@@ -92,7 +102,7 @@ impl<'a> Value<'a> {
         self.node().kind
     }
 
-    /// Whether there is neither a value nor anything but null.
+    /// Whether this is absent or null.
     pub fn is_nothing(self) -> bool {
         matches!(self.kind(), Kind::Absent | Kind::Null)
     }

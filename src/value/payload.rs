@@ -17,16 +17,7 @@ impl Payload {
     /// The outermost value, which is absent in an empty payload.
     #[inline]
     pub fn root(&self) -> Value<'_> {
-        self.value_at(0)
-    }
-
-    /// The value whose node has this index.
-    #[inline]
-    pub fn value_at(&self, index: usize) -> Value<'_> {
-        match self.nodes.get(index..) {
-            Some(nodes @ [_, ..]) => Value { nodes, data: &self.data },
-            _ => Value::ABSENT,
-        }
+        Value::at(&self.nodes, 0, &self.data)
     }
 
     /// Every node, depth first.

@@ -121,6 +121,11 @@ impl Frame {
         self.records.push(Record { op, slot, id, fields: first..self.fields.len() as u32 });
     }
 
+    /// Drops the fields pushed since the last record.
+    pub fn discard_fields(&mut self) {
+        self.fields.truncate(self.records.last().map_or(0, |record| record.fields.end as usize));
+    }
+
     fn store(&mut self, text: &str) -> Range<u32> {
         let start = self.text.len() as u32;
         self.text.push_str(text);

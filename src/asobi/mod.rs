@@ -1,0 +1,38 @@
+//! The Asobi protocol, with no socket, clock or random source of its own.
+//!
+//! A [`Session`] takes the game's calls, [`Input`]s from the network and the time, and gives [`Output`]s for the network
+//! and [`Event`]s for the game. [`AsobiClient`](crate::AsobiClient) joins one to real sockets.
+
+mod auth;
+mod calls;
+mod connection;
+mod encode;
+mod event;
+mod failure;
+mod input;
+mod messages;
+mod operations;
+mod outbox;
+mod plane;
+mod queue;
+mod raw_ticks;
+mod rest;
+mod resync;
+mod seats;
+mod session;
+mod socket_requests;
+mod status;
+mod wire;
+
+pub use auth::Tokens;
+pub use calls::Switch;
+pub use event::{Event, Message, Reply, RequestId};
+pub use failure::Failure;
+pub use input::InputKind;
+pub use operations::{Carrier, OPERATIONS, Operation};
+pub use outbox::{HttpRequest, Link, Outbox, Output};
+pub use plane::{PlaneReason, PlaneState, Uplink};
+pub use queue::Batch;
+pub use session::{Input, Session, Settings};
+pub use status::{ConnectionState, Counters, Status};
+pub use wire::{Decoder, Inbound, Malformed, Source};

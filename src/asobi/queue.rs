@@ -1,0 +1,131 @@
+//! Events on their way to the game, and the batch that a poll makes of them.
+
+use super::{Event, Failure, Message, Reply, RequestId, Status, Tokens};
+use crate::world::{Departure, View, World};
+
+/// Spare messages beyond these are freed, so that one burst does not hold its memory for good.
+const MAX_SPARE_MESSAGES: usize = 64;
+const MAX_SPARE_BYTES: usize = 1 << 20;
+
+/// What the game reads between two polls.
+#[derive(Default)]
+pub struct Batch {
+    /// Messages in the order they came, then the net entity changes, then ticks.
+    pub events: Vec<Event>,
+    /// The entities, after all those events.
+    pub view: View,
+    /// The session's state, after all those events.
+    pub status: Status,
+    /// The tokens, after all those events.
+    pub tokens: Tokens,
+}
+
+enum Queued {
+    Event(Event),
+    /// A join or a leave, which entity changes are not merged across.
+    Barrier(Departure),
+}
+
+pub(super) struct Queue {
+    entries: Vec<Queued>,
+    #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
+    spare: Vec<Box<Message>>,
+    max_message_bytes: usize,
+    message_bytes: usize,
+    dropped: u64,
+    refused_inputs: u64,
+    malformed: Option<(u64, &'static str)>,
+}
+
+impl Queue {
+    pub fn new(max_message_bytes: usize) -> Self {
+        let (entries, spare, message_bytes, dropped, refused_inputs, malformed) = Default::default();
+        Self { entries, spare, max_message_bytes, message_bytes, dropped, refused_inputs, malformed }
+    }
+
+    /// Queues an event that is never dropped.
+    pub fn push(&mut self, event: Event) {
+        self.entries.push(Queued::Event(event));
+    }
+
+    pub fn push_reply(&mut self, reply: Reply) {
+        self.push(Event::Result(Box::new(reply)));
+    }
+
+    pub fn push_failure(&mut self, request: RequestId, failure: Failure) {
+        self.push_reply(Reply::empty(request, Some(failure)));
+    }
+
+    /// Whether there is room for a droppable event of this size. If not, it is counted as dropped.
+    pub fn make_room(&mut self, bytes: usize) -> bool {
+        // One message always fits, whatever its size.
+        let fits = self.message_bytes < self.max_message_bytes;
+        if fits {
+            self.message_bytes += bytes + size_of::<Queued>() + size_of::<Message>();
+        }
+        self.dropped += u64::from(!fits);
+        fits
+    }
+
+    /// Takes a message's contents, and leaves it the buffers of one that the game has finished with.
+    pub fn take_message(&mut self, message: &mut Message) -> Box<Message> {
+        let mut taken = self.spare_message();
+        std::mem::swap(&mut *taken, message);
+        taken
+    }
+
+    pub fn spare_message(&mut self) -> Box<Message> {
+        self.spare.pop().unwrap_or_default()
+    }
+
+    pub fn push_barrier(&mut self, world: &mut World) {
+        self.entries.extend(world.take_departure().map(Queued::Barrier));
+    }
+
+    pub fn count_refused_input(&mut self) {
+        self.refused_inputs += 1;
+    }
+
+    pub fn count_malformed(&mut self, cause: &'static str) {
+        self.malformed = Some((self.malformed.map_or(1, |(count, _)| count + 1), cause));
+    }
+
+    fn position_of(&self, request: RequestId) -> Option<usize> {
+        let is_reply =
+            |entry: &Queued| matches!(entry, Queued::Event(Event::Result(reply)) if reply.request == request);
+        self.entries.iter().rposition(is_reply)
+    }
+
+    /// Takes one request's result out of turn.
+    pub fn take_reply(&mut self, request: RequestId) -> Option<Box<Reply>> {
+        match self.entries.remove(self.position_of(request)?) {
+            Queued::Event(Event::Result(reply)) => Some(reply),
+            _ => None,
+        }
+    }
+
+    /// Replaces the batch's events with the queued ones, and applies the barriers among them to its view.
+    pub fn drain_into(&mut self, batch: &mut Batch) {
+        let Batch { events, view, .. } = batch;
+        // In reverse, so that a steady pattern of messages meets the same buffers each frame.
+        while let Some(event) = events.pop() {
+            if let Event::Message(message) | Event::RawTick(message) = event
+                && self.spare.len() < MAX_SPARE_MESSAGES
+                && message.payload.size() <= MAX_SPARE_BYTES
+            {
+                self.spare.push(message);
+            }
+        }
+        for entry in self.entries.drain(..) {
+            match entry {
+                Queued::Event(event) => events.push(event),
+                Queued::Barrier(departure) => departure.publish(view, |event| events.push(Event::Entity(event))),
+            }
+        }
+        self.message_bytes = 0;
+        let counted = |count: &mut u64| Some(std::mem::take(count)).filter(|&count| count > 0);
+        events.extend(counted(&mut self.dropped).map(Event::MessagesDropped));
+        events.extend(counted(&mut self.refused_inputs).map(Event::InputsRefused));
+        events.extend(self.malformed.take().map(|(count, cause)| Event::Malformed { count, cause }));
+    }
+}

@@ -1,0 +1,95 @@
+//! Bytes from the server to checked values. This holds no session state, so it runs outside the session's lock.
+
+mod binary;
+mod json;
+mod reader;
+
+pub(super) use reader::Reader;
+
+use super::Message;
+use crate::value::Payload;
+use crate::world::{Frame, ZoneId};
+
+/// Why a frame was not used.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Malformed {
+    /// What was wrong with it.
+    pub cause: &'static str,
+    /// The zone whose frame it was, where that much could be read.
+    pub zone: Option<ZoneId>,
+}
+
+/// A `world.tick` as it came, for games that take raw ticks.
+#[derive(Clone, Copy)]
+pub enum Source<'a> {
+    /// The whole text message, and the same as nodes.
+    Text(&'a str, &'a Payload),
+    /// The binary frame.
+    Binary(&'a [u8]),
+}
+
+/// One decoded WebSocket message.
+pub enum Inbound<'a> {
+    /// A `world.tick`, from either wire.
+    Tick(&'a Frame, Source<'a>),
+    /// Any other message.
+    Message {
+        /// Its type and payload, which the session may take.
+        message: &'a mut Message,
+        /// The request that it answers, or "".
+        cid: &'a str,
+        /// The `updates` of a `match.state`.
+        updates: Option<&'a Frame>,
+    },
+    /// Something that cannot be used.
+    Malformed(Malformed),
+}
+
+/// Decodes a session's WebSocket messages into buffers that it reuses.
+#[derive(Default)]
+pub struct Decoder {
+    envelope: Payload,
+    message: Message,
+    frame: Frame,
+}
+
+impl Decoder {
+    /// Decodes a binary message.
+    pub fn binary<'a>(&'a mut self, bytes: &'a [u8]) -> Inbound<'a> {
+        match binary::decode(bytes, &mut self.frame) {
+            Ok(()) => Inbound::Tick(&self.frame, Source::Binary(bytes)),
+            Err(malformed) => Inbound::Malformed(malformed),
+        }
+    }
+
+    /// Decodes a text message.
+    pub fn text<'a>(&'a mut self, text: &'a str) -> Inbound<'a> {
+        let malformed = |cause| Inbound::Malformed(Malformed { cause, zone: None });
+        if self.envelope.load_json(text).is_err() {
+            return malformed("a text message is not JSON, or nests more than 127 deep");
+        }
+        let envelope = self.envelope.root();
+        let Some(name) = envelope.get("type").as_str() else { return malformed("a text message has no type") };
+        if name == "world.tick" {
+            return match json::decode_tick(envelope.get("payload"), &mut self.frame) {
+                Ok(()) => Inbound::Tick(&self.frame, Source::Text(text, &self.envelope)),
+                Err(malformed) => Inbound::Malformed(malformed),
+            };
+        }
+        let has_updates = name == "match.state" && json::decode_match_state(envelope.get("payload"), &mut self.frame);
+        name.clone_into(&mut self.message.name);
+        self.message.payload.load_member(envelope, text.as_bytes(), "payload");
+        Inbound::Message {
+            message: &mut self.message,
+            cid: envelope.get("cid").as_str().unwrap_or_default(),
+            updates: has_updates.then_some(&self.frame),
+        }
+    }
+
+    /// Decodes the body of a REST reply. One that is not JSON has raw bytes and no nodes.
+    pub fn body(bytes: &[u8]) -> Payload {
+        let mut payload = str::from_utf8(bytes).ok().and_then(|text| Payload::from_json(text).ok()).unwrap_or_default();
+        payload.set_raw(bytes);
+        payload
+    }
+}
