@@ -1,0 +1,185 @@
+//! The Asobi client.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use data_encoding::BASE64;
+
+use super::asobi_driver::{AsobiDriver, Shared};
+use super::random_bytes;
+use super::runner::Runner;
+use crate::asobi::{Batch, InputKind, Reply, RequestId, Session, Settings, Switch, Tokens};
+use crate::net::{Address, Net, NetConfig, Scheme};
+use crate::value::{Kind, Payload, Value};
+use crate::{Error, ErrorKind, Result};
+
+/// Everything about an [`AsobiClient`] that is fixed when it is made.
+#[derive(Clone, Default)]
+pub struct AsobiConfig {
+    /// The server, such as `https://game.example.com` or `http://localhost:8084`. A path is taken as a prefix.
+    pub url: String,
+    /// How the session behaves.
+    pub settings: Settings,
+    /// Certificates to trust, and the network's limits.
+    pub net: NetConfig,
+    /// Does the I/O inside the game's calls, with no thread. The game must then poll at least every few seconds.
+    pub no_thread: bool,
+}
+
+impl AsobiConfig {
+    /// The defaults, for this server.
+    pub fn new(url: impl Into<String>) -> Self {
+        Self { url: url.into(), ..Self::default() }
+    }
+}
+
+/// What `auth.guest` takes. Save both parts: they are the only way back into the guest's account.
+#[derive(Clone, PartialEq, Eq)]
+pub struct DeviceCredentials {
+    /// 16 random bytes in base64.
+    pub device_id: String,
+    /// 32 random bytes in base64.
+    pub device_secret: String,
+}
+
+impl DeviceCredentials {
+    /// A new pair from the system's random source.
+    pub fn generate() -> Result<Self> {
+        let (id, secret) = (random_bytes::<16>()?, random_bytes::<32>()?);
+        Ok(Self { device_id: BASE64.encode(&id), device_secret: BASE64.encode(&secret) })
+    }
+}
+
+/// A player's connection to an Asobi server. No call blocks but [`wait`](Self::wait), and dropping it signs off.
+///
+/// ```no_run
+/// use tickwire::{AsobiClient, AsobiConfig, DeviceCredentials};
+///
+/// let mut client = AsobiClient::new(AsobiConfig::new("http://localhost:8084"))?;
+/// let device = DeviceCredentials::generate()?;
+/// client.call_text("auth.guest", &[("device_id", &device.device_id), ("device_secret", &device.device_secret)])?;
+/// client.connect()?;
+/// client.call_text("world.find_or_create", &[("mode", "arena")])?;
+/// loop {
+///     let view = &client.poll()?.view;
+///     for (x, y) in view.column("x").iter().zip(view.column("y")) {
+///         println!("draw at {x}, {y}");
+///     }
+/// }
+/// # Ok::<(), tickwire::Error>(())
+/// ```
+pub struct AsobiClient {
+    runner: Runner,
+    shared: Arc<Shared>,
+    batch: Batch,
+}
+
+impl AsobiClient {
+    /// Makes a client. It contacts nobody until it is asked to.
+    pub fn new(config: AsobiConfig) -> Result<Self> {
+        let (server, prefix) = parse_server(&config.url)?;
+        let net = Net::new(config.net).map_err(|error| Error::argument(error.message))?;
+        let shared = Arc::new(Shared::new(Session::new(config.settings, u64::from_le_bytes(random_bytes()?))));
+        let waker = net.waker();
+        let runner = Runner::start(AsobiDriver::new(shared.clone(), net, server, prefix), waker, !config.no_thread)?;
+        let mut client = Self { runner, shared, batch: Batch::default() };
+        client.poll()?;
+        Ok(client)
+    }
+
+    /// Gives what has happened since the last poll. Nothing that the game can see changes until the next one.
+    pub fn poll(&mut self) -> Result<&Batch> {
+        self.runner.drive();
+        self.runner.check()?;
+        self.shared.session()?.poll_batch(&mut self.batch);
+        Ok(&self.batch)
+    }
+
+    /// What the last poll gave.
+    pub fn batch(&self) -> &Batch {
+        &self.batch
+    }
+
+    fn command<T>(&mut self, act: impl FnOnce(&mut Session, Duration) -> Result<T>) -> Result<T> {
+        self.runner.check()?;
+        let outcome = act(&mut *self.shared.session()?, self.shared.now());
+        self.runner.nudge();
+        outcome
+    }
+
+    /// Starts an operation of [`OPERATIONS`](crate::asobi::OPERATIONS), with an object of arguments or none.
+    ///
+    /// Unless it is refused here, it ends in exactly one [`Reply`]. It may follow a sign-in or a connect that is still
+    /// under way, and then waits for it.
+    pub fn call(&mut self, operation: &str, arguments: Value) -> Result<RequestId> {
+        self.command(|session, now| session.call(now, operation, arguments))
+    }
+
+    /// [`call`](Self::call), with arguments that are all text.
+    pub fn call_text(&mut self, operation: &str, arguments: &[(&str, &str)]) -> Result<RequestId> {
+        let mut payload = Payload::default();
+        let object = payload.open(Kind::Object);
+        arguments.iter().flat_map(|&(name, value)| [name, value]).for_each(|text| payload.push_text(text));
+        payload.close(object, arguments.len());
+        self.call(operation, payload.root())
+    }
+
+    /// Opens the WebSocket session, and keeps it open. The request ends when the server has accepted the token.
+    pub fn connect(&mut self) -> Result<RequestId> {
+        self.command(Session::connect)
+    }
+
+    /// Closes the session, and empties the view at the next poll.
+    pub fn disconnect(&mut self) -> Result<()> {
+        self.command(|session, now| {
+            session.disconnect(now);
+            Ok(())
+        })
+    }
+
+    /// Sends one input now, or refuses it: a queued input would be lag. Returns its `seq`, which is 0 in a match.
+    pub fn send_input(&mut self, kind: InputKind, input: Value) -> Result<u64> {
+        self.command(|session, now| session.send_input(now, kind, input))
+    }
+
+    /// Takes on tokens that the game saved. A refresh token alone is enough.
+    pub fn set_tokens(&mut self, tokens: Tokens) -> Result<()> {
+        self.batch.tokens = self.command(|session, now| {
+            session.set_tokens(now, tokens);
+            Ok(session.tokens().clone())
+        })?;
+        Ok(())
+    }
+
+    /// Changes one setting.
+    pub fn set(&mut self, switch: Switch, on: bool) -> Result<()> {
+        self.command(|session, now| {
+            session.set(now, switch, on);
+            Ok(())
+        })
+    }
+
+    /// Blocks until a request has ended, and gives its result, which no poll then repeats.
+    ///
+    /// The batch's events, view and status stay as they are; its tokens are brought up to date. If `limit` passes first
+    /// the error is [`ErrorKind::Timeout`], and the request goes on.
+    pub fn wait(&mut self, request: RequestId, limit: Duration) -> Result<Box<Reply>> {
+        let reply = self.runner.wait_for(limit, || self.shared.session()?.take_reply(request))?;
+        self.batch.tokens = self.shared.session()?.tokens().clone();
+        reply.ok_or_else(|| Error::new(ErrorKind::Timeout, "the wait ended before the request did"))
+    }
+}
+
+/// The server's origin and path prefix. People paste the socket's address and the API's too.
+fn parse_server(url: &str) -> Result<(Address, String)> {
+    let address = Address::parse(url).map_err(|error| Error::argument(format!("url: {error}")))?;
+    if matches!(address.scheme(), Scheme::Mqtt | Scheme::Mqtts) {
+        return Err(Error::argument("url: an Asobi server's address starts with https:// or http://"));
+    }
+    if address.query().is_some_and(|query| !query.is_empty()) {
+        return Err(Error::argument("url: an Asobi server's address has no query: remove the ? and what follows"));
+    }
+    let path = address.path().trim_end_matches('/');
+    let prefix = ["/ws", "/api/v1"].iter().find_map(|own| path.strip_suffix(own)).unwrap_or(path).to_owned();
+    Ok((address, prefix))
+}

@@ -1,0 +1,160 @@
+//! Carries an Asobi session's outputs to the network, and the network's events back.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+
+use super::runner::Driver;
+use crate::asobi::{Decoder, Failure, HttpRequest, Input, Link, Outbox, Output, Session};
+use crate::net::{Address, LinkId, Net, NetEvent};
+use crate::{Error, ErrorKind, Result};
+
+/// The session, which the game's thread and the I/O loop take turns at. Decoding and I/O happen outside its lock.
+pub(super) struct Shared {
+    session: Mutex<Session>,
+    start: Instant,
+}
+
+impl Shared {
+    pub fn new(session: Session) -> Self {
+        Self { session: Mutex::new(session), start: Instant::now() }
+    }
+
+    /// The session, unless a panic has left it half changed.
+    pub fn session(&self) -> Result<MutexGuard<'_, Session>> {
+        self.session.lock().map_err(|_| Error::new(ErrorKind::Panic, "a bug in tickwire has stopped this client"))
+    }
+
+    /// Read it under the lock, so that the session's time never goes back.
+    pub fn now(&self) -> Duration {
+        self.start.elapsed()
+    }
+
+    fn with<T>(&self, act: impl FnOnce(&mut Session, Duration) -> T) -> T {
+        act(&mut self.session.lock().unwrap_or_else(PoisonError::into_inner), self.now())
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Route {
+    link: Link,
+    is_datagram: bool,
+}
+
+pub(super) struct AsobiDriver {
+    shared: Arc<Shared>,
+    net: Net,
+    server: Address,
+    /// What comes before every path, with no trailing slash.
+    prefix: String,
+    decoder: Decoder,
+    outbox: Outbox,
+    routes: HashMap<LinkId, Route>,
+    ids: HashMap<Link, LinkId>,
+}
+
+impl AsobiDriver {
+    pub fn new(shared: Arc<Shared>, net: Net, server: Address, prefix: String) -> Self {
+        let (decoder, outbox, routes, ids) = Default::default();
+        Self { shared, net, server, prefix, decoder, outbox, routes, ids }
+    }
+
+    /// Tells whether there were any.
+    fn dispatch_outputs(&mut self) -> bool {
+        let Self { net, routes, ids, server, prefix, .. } = self;
+        let address = |target: &str| server.with_target(&format!("{prefix}{target}"));
+        for (link, output) in self.outbox.iter() {
+            let opened = match output {
+                Output::Request(request) => Some(send_request(net, &address(&request.target), request)),
+                Output::OpenSocket => Some(net.open_websocket(&address("/ws"), None)),
+                Output::OpenDatagram(endpoint) => Some(net.open_datagram(endpoint)),
+                _ => None,
+            };
+            if let Some(id) = opened {
+                routes.insert(id, Route { link, is_datagram: matches!(output, Output::OpenDatagram(_)) });
+                ids.insert(link, id);
+            }
+            let Some(&id) = ids.get(&link) else { continue };
+            match output {
+                Output::Text(text) => net.send_text(id, text),
+                Output::Datagram(bytes) => net.send_binary(id, bytes),
+                Output::Ping => net.send_ping(id),
+                Output::NextAddress => net.next_datagram_address(id),
+                Output::Close => net.close(id),
+                Output::Abort => net.abort(id),
+                Output::Request(_) | Output::OpenSocket | Output::OpenDatagram(_) => {}
+            }
+            if matches!(output, Output::Close | Output::Abort) {
+                routes.remove(&id);
+                ids.remove(&link);
+            }
+        }
+        self.outbox.iter().next().is_some()
+    }
+}
+
+impl Driver for AsobiDriver {
+    fn turn(&mut self, limit: Option<Duration>) -> bool {
+        let due_in = self.shared.with(|session, now| {
+            session.poll_outputs(&mut self.outbox);
+            session.deadline().map(|deadline| deadline.saturating_sub(now))
+        });
+        let mut busy = self.dispatch_outputs();
+        let Self { shared, decoder, routes, ids, .. } = self;
+        self.net.turn(due_in.into_iter().chain(limit).min(), |id, event| {
+            busy = true;
+            let Some(&Route { link, is_datagram }) = routes.get(&id) else { return };
+            let input = to_input(event, is_datagram, decoder);
+            if matches!(input, Input::Response { .. } | Input::Lost { .. }) {
+                routes.remove(&id);
+                ids.remove(&link);
+            }
+            shared.with(|session, now| session.handle_input(now, link, input));
+        });
+        shared.with(|session, now| {
+            let due = session.deadline().is_some_and(|deadline| deadline <= now);
+            if due {
+                session.handle_timeout(now);
+            }
+            busy || due
+        })
+    }
+
+    fn sign_off(&mut self) {
+        self.shared.with(Session::disconnect);
+    }
+
+    fn is_signed_off(&self) -> bool {
+        self.net.is_drained()
+    }
+}
+
+fn send_request(net: &mut Net, address: &Address, request: &HttpRequest) -> LinkId {
+    let bearer = format!("Bearer {}", request.bearer);
+    let mut headers = vec![("accept", "application/json")];
+    headers.extend((!request.body.is_empty()).then_some(("content-type", "application/json")));
+    headers.extend((!request.bearer.is_empty()).then_some(("authorization", bearer.as_str())));
+    net.request(address, request.method.clone(), &headers, &request.body)
+}
+
+fn to_input<'a>(event: NetEvent<'a>, is_datagram: bool, decoder: &'a mut Decoder) -> Input<'a> {
+    match event {
+        NetEvent::Opened { addresses } => Input::Opened { addresses },
+        NetEvent::Activity => Input::Alive,
+        NetEvent::Pong => Input::Pong,
+        NetEvent::Text(text) => Input::Message(decoder.text(text)),
+        NetEvent::Binary(bytes) if is_datagram => Input::Datagram(bytes),
+        NetEvent::Binary(bytes) => Input::Message(decoder.binary(bytes)),
+        NetEvent::Response { status, body } => Input::Response { status, body: Decoder::body(body) },
+        NetEvent::Closed { code, reason } => {
+            let detail = code.map(|code| format!(" (code {code}, reason {reason:?})")).unwrap_or_default();
+            let failure = Failure::local(ErrorKind::Disconnected, format!("the server closed the connection{detail}"));
+            Input::Lost { failure, may_have_been_sent: true }
+        }
+        NetEvent::Failed(error) => {
+            let (may_have_been_sent, error) = (error.may_have_been_sent, Error::from(error));
+            Input::Lost { failure: Failure::local(error.kind, error.message), may_have_been_sent }
+        }
+    }
+}

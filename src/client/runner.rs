@@ -1,0 +1,167 @@
+//! Runs a client's I/O loop: on a thread of its own, or inside the game's calls.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, OnceLock};
+use std::thread::{self, JoinHandle, Thread};
+use std::time::{Duration, Instant};
+
+use crate::net::Waker;
+use crate::{Error, ErrorKind, Result};
+
+/// How long a dropped client tries to get its goodbyes out.
+const SIGN_OFF_WITHIN: Duration = Duration::from_millis(50);
+/// After this a drop returns, and leaves the thread to finish by itself.
+const STOP_WITHIN: Duration = Duration::from_millis(85);
+/// Bounds a poll's work when there is no thread and the network keeps delivering.
+const MAX_TURNS_PER_POLL: usize = 32;
+
+/// One protocol joined to the network.
+pub(super) trait Driver: Send + 'static {
+    /// Does what is due, waiting for the network no longer than `limit`. Tells whether there was anything to do.
+    fn turn(&mut self, limit: Option<Duration>) -> bool;
+
+    /// Starts saying goodbye.
+    fn sign_off(&mut self);
+
+    /// Whether the goodbyes have been written.
+    fn is_signed_off(&self) -> bool;
+}
+
+#[derive(Default)]
+struct Signals {
+    stop: AtomicBool,
+    panic: OnceLock<Error>,
+    /// The game's thread, while it is in [`Runner::wait_for`].
+    waiter: Mutex<Option<Thread>>,
+}
+
+impl Signals {
+    fn set_waiter(&self, thread: Option<Thread>) {
+        if let Ok(mut waiter) = self.waiter.lock() {
+            *waiter = thread;
+        }
+    }
+
+    fn wake_waiter(&self) {
+        if let Ok(Some(thread)) = self.waiter.lock().as_deref() {
+            thread.unpark();
+        }
+    }
+}
+
+enum Mode {
+    Thread {
+        handle: Option<JoinHandle<()>>,
+        /// Hangs up when the thread has finished.
+        finished: Receiver<()>,
+    },
+    Inline(Box<dyn Driver>),
+}
+
+pub(super) struct Runner {
+    mode: Mode,
+    waker: Waker,
+    signals: Arc<Signals>,
+}
+
+impl Runner {
+    pub fn start(mut driver: impl Driver, waker: Waker, own_thread: bool) -> Result<Self> {
+        let signals = Arc::new(Signals::default());
+        if !own_thread {
+            return Ok(Self { mode: Mode::Inline(Box::new(driver)), waker, signals });
+        }
+        let (shared, (running, finished)) = (signals.clone(), channel());
+        let run = move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                while !shared.stop.load(Ordering::Acquire) {
+                    driver.turn(None);
+                    shared.wake_waiter();
+                }
+                finish(&mut driver);
+            }));
+            if let Err(payload) = outcome {
+                shared.panic.get_or_init(|| panic_error(&*payload));
+                shared.wake_waiter();
+            }
+            drop((driver, running));
+        };
+        let handle = thread::Builder::new().name("tickwire".into()).spawn(run);
+        let handle = handle.map_err(|error| Error::new(ErrorKind::System, format!("no I/O thread: {error}")))?;
+        Ok(Self { mode: Mode::Thread { handle: Some(handle), finished }, waker, signals })
+    }
+
+    /// Fails once the I/O thread has panicked.
+    pub fn check(&self) -> Result<()> {
+        self.signals.panic.get().cloned().map_or(Ok(()), Err)
+    }
+
+    /// Without a thread, does the I/O that is due. With one, does nothing.
+    pub fn drive(&mut self) {
+        if let Mode::Inline(driver) = &mut self.mode {
+            _ = (0..MAX_TURNS_PER_POLL).all(|_| driver.turn(Some(Duration::ZERO)));
+        }
+    }
+
+    /// Has the loop act on what the game has just asked for.
+    pub fn nudge(&mut self) {
+        match self.mode {
+            Mode::Thread { .. } => self.waker.wake(),
+            Mode::Inline(_) => self.drive(),
+        }
+    }
+
+    /// Blocks until `outcome` gives something, which is asked again after each turn, or until the time is up.
+    pub fn wait_for<T>(
+        &mut self,
+        limit: Duration,
+        mut outcome: impl FnMut() -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        let start = Instant::now();
+        self.signals.set_waiter(Some(thread::current()));
+        let result = loop {
+            let left = limit.saturating_sub(start.elapsed());
+            match self.check().and_then(|()| outcome()) {
+                Ok(None) if !left.is_zero() => match &mut self.mode {
+                    Mode::Thread { .. } => thread::park_timeout(left),
+                    Mode::Inline(driver) => _ = driver.turn(Some(left)),
+                },
+                result => break result,
+            }
+        };
+        self.signals.set_waiter(None);
+        result
+    }
+}
+
+impl Drop for Runner {
+    fn drop(&mut self) {
+        match &mut self.mode {
+            Mode::Inline(driver) => finish(&mut **driver),
+            Mode::Thread { handle, finished } => {
+                self.signals.stop.store(true, Ordering::Release);
+                self.waker.wake();
+                if finished.recv_timeout(STOP_WITHIN) == Err(RecvTimeoutError::Disconnected) {
+                    _ = handle.take().map(JoinHandle::join);
+                }
+            }
+        }
+    }
+}
+
+fn finish(driver: &mut dyn Driver) {
+    let start = Instant::now();
+    driver.sign_off();
+    driver.turn(Some(Duration::ZERO));
+    while let Some(left) = SIGN_OFF_WITHIN.checked_sub(start.elapsed()).filter(|_| !driver.is_signed_off()) {
+        driver.turn(Some(left));
+    }
+}
+
+/// The error that a caught panic becomes, with its message.
+pub(crate) fn panic_error(payload: &(dyn Any + Send)) -> Error {
+    let message = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    Error::new(ErrorKind::Panic, format!("a bug in tickwire has stopped this client: {}", message.unwrap_or("a panic")))
+}

@@ -1,0 +1,104 @@
+//! Asobi's events in their C form.
+
+use std::ptr::null;
+
+use bumpalo::Bump;
+
+use super::event::tickwire_event_kind::*;
+use super::event::{tickwire_event, tickwire_failure, tickwire_field};
+use super::payload::tickwire_payload;
+use super::text::tickwire_text;
+use crate::asobi::{Event, Failure, Message, Reply};
+use crate::world::{Change, EntityEvent, FieldId, FieldValue, View};
+
+/// Converts an event. What it points to lives in the event, the view and `arena`.
+#[inline]
+pub(super) fn convert(event: &Event, view: &View, arena: &Bump) -> tickwire_event {
+    let new = tickwire_event::new;
+    let message = |kind, message: &Message| tickwire_event {
+        name: message.name.as_str().into(),
+        payload: arena.alloc((&message.payload).into()),
+        ..new(kind)
+    };
+    let failed = |kind, cause: Option<&Failure>| tickwire_event { failure: failure(cause, arena), ..new(kind) };
+    let changed = |kind, change: &Change| {
+        let (entity, changed) = view.changed(change);
+        let fields = arena.alloc_slice_fill_iter(changed.map(|(name, value)| field(name, value, arena)));
+        let (id, name) = (change.entity.0, entity.id().into());
+        tickwire_event { id, name, fields: fields.as_ptr(), field_count: fields.len(), ..new(kind) }
+    };
+    match event {
+        Event::Entity(EntityEvent::Updated(change)) => changed(TICKWIRE_EVENT_ENTITY_UPDATED, change),
+        Event::Entity(EntityEvent::Added(change)) => changed(TICKWIRE_EVENT_ENTITY_ADDED, change),
+        Event::Entity(EntityEvent::Removed { entity, id }) => {
+            tickwire_event { id: entity.0, name: id.as_ref().into(), ..new(TICKWIRE_EVENT_ENTITY_REMOVED) }
+        }
+        Event::Result(reply) => result(reply, arena),
+        Event::Message(body) => message(TICKWIRE_EVENT_MESSAGE, body),
+        Event::Connected(body) => message(TICKWIRE_EVENT_CONNECTED, body),
+        Event::RawTick(body) => message(TICKWIRE_EVENT_RAW_TICK, body),
+        &Event::Tick(tick) => tickwire_event { tick, ..new(TICKWIRE_EVENT_TICK) },
+        &Event::Ack { tick, seq } => tickwire_event { tick, number: seq, ..new(TICKWIRE_EVENT_ACK) },
+        Event::Tokens(tokens) => {
+            let (name, text) = (tokens.player_id.as_str().into(), tokens.refresh.as_str().into());
+            tickwire_event { name, text, ..new(TICKWIRE_EVENT_TOKENS) }
+        }
+        Event::SignInRequired(cause) => failed(TICKWIRE_EVENT_SIGN_IN_REQUIRED, Some(cause)),
+        Event::Reconnecting { attempt, cause } => {
+            tickwire_event { number: (*attempt).into(), ..failed(TICKWIRE_EVENT_RECONNECTING, Some(cause)) }
+        }
+        Event::Reconnected => new(TICKWIRE_EVENT_RECONNECTED),
+        Event::RejoinFailed(cause) => failed(TICKWIRE_EVENT_REJOIN_FAILED, Some(cause)),
+        Event::Disconnected(cause) => failed(TICKWIRE_EVENT_DISCONNECTED, cause.as_deref()),
+        &Event::Plane(state, reason) => {
+            let (name, text) = (state.name().into(), reason.describe().into());
+            tickwire_event { state: state as u32, reason: reason as u32, name, text, ..new(TICKWIRE_EVENT_PLANE) }
+        }
+        &Event::InputCarrier { udp, reason } => {
+            tickwire_event { state: udp.into(), text: reason.into(), ..new(TICKWIRE_EVENT_INPUT_CARRIER) }
+        }
+        &Event::MessagesDropped(number) => tickwire_event { number, ..new(TICKWIRE_EVENT_MESSAGES_DROPPED) },
+        &Event::InputsRefused(number) => tickwire_event { number, ..new(TICKWIRE_EVENT_INPUTS_REFUSED) },
+        &Event::Malformed { count, cause } => {
+            tickwire_event { number: count, text: cause.into(), ..new(TICKWIRE_EVENT_MALFORMED) }
+        }
+    }
+}
+
+pub(super) fn result(reply: &Reply, arena: &Bump) -> tickwire_event {
+    tickwire_event {
+        id: reply.request.0,
+        name: reply.name.as_str().into(),
+        payload: arena.alloc((&reply.payload).into()),
+        failure: failure(reply.failure.as_ref(), arena),
+        ..tickwire_event::new(TICKWIRE_EVENT_RESULT)
+    }
+}
+
+fn failure(failure: Option<&Failure>, arena: &Bump) -> *const tickwire_failure {
+    failure.map_or(null(), |failure| {
+        arena.alloc(tickwire_failure {
+            error: failure.kind,
+            status: failure.status.into(),
+            code: failure.code.as_str().into(),
+            message: failure.message.as_str().into(),
+            details: (&failure.details).into(),
+        })
+    })
+}
+
+#[inline]
+pub(super) fn field(name: FieldId, value: &FieldValue, arena: &Bump) -> tickwire_field {
+    let text = tickwire_text::default();
+    let blank = |kind| tickwire_field { name: name.0, kind, number: 0.0, integer: 0, text, nested: null() };
+    match value {
+        &FieldValue::Float(number) => tickwire_field { number, ..blank(value.kind()) },
+        &FieldValue::Int(integer) => tickwire_field { integer, number: integer as f64, ..blank(value.kind()) },
+        &FieldValue::Bool(flag) => tickwire_field { integer: flag.into(), ..blank(value.kind()) },
+        FieldValue::Text(text) => tickwire_field { text: text.as_str().into(), ..blank(value.kind()) },
+        FieldValue::Nested(payload) => {
+            tickwire_field { nested: arena.alloc(tickwire_payload::from(&**payload)), ..blank(value.kind()) }
+        }
+        FieldValue::Absent | FieldValue::Null => blank(value.kind()),
+    }
+}

@@ -1,0 +1,162 @@
+//! The one event type of every handle.
+
+use std::ptr::null;
+
+use super::payload::tickwire_payload;
+use super::text::{Zeroable, tickwire_text};
+use crate::ErrorKind;
+use crate::value::Kind;
+
+/// What an event tells, and which of its members it uses. The others are zero, empty or NULL. Pass over a kind that
+/// you do not know.
+///
+/// cbindgen:rename-all=None
+#[derive(Clone, Copy)]
+#[repr(u32)]
+#[cfg_attr(not(feature = "asobi"), allow(dead_code))]
+pub enum tickwire_event_kind {
+    /// The request `id` ended. `failure` is NULL if it succeeded. `payload` is what the server sent (for an RPC that
+    /// succeeded, its result), and `name` the type of the socket message that answered, if one did.
+    TICKWIRE_EVENT_RESULT = 1,
+    /// A message that answers no waiting request: `name` is its type, with `payload`.
+    TICKWIRE_EVENT_MESSAGE = 2,
+    /// The server has applied every input up to the seq in `number`, as of `tick`.
+    TICKWIRE_EVENT_ACK = 3,
+    /// The tokens changed. Save `text`, the refresh token: the one before it is spent. `name` is the player's id. Both
+    /// are empty after signing out.
+    TICKWIRE_EVENT_TOKENS = 4,
+    /// The tokens no longer work, for the reason in `failure`, and have been dropped.
+    TICKWIRE_EVENT_SIGN_IN_REQUIRED = 5,
+    /// A connect succeeded, with the `name` and `payload` of the server's greeting. A reconnect does not repeat it.
+    TICKWIRE_EVENT_CONNECTED = 6,
+    /// The connection was lost to `failure`, and attempt `number` is about to be made.
+    TICKWIRE_EVENT_RECONNECTING = 7,
+    /// The connection is back, and so is the player, where the server allowed it.
+    TICKWIRE_EVENT_RECONNECTED = 8,
+    /// The server did not take the player back into the world or match: see `failure`. Its entities are removed.
+    TICKWIRE_EVENT_REJOIN_FAILED = 9,
+    /// The connection has ended for good. `failure` is NULL if the game asked for that.
+    TICKWIRE_EVENT_DISCONNECTED = 10,
+    /// The datagram plane is now in `state`, called `name`, for `reason`, which `text` explains.
+    TICKWIRE_EVENT_PLANE = 11,
+    /// World input now goes by UDP if `state` is 1, and by the WebSocket if it is 0. `text` says why.
+    TICKWIRE_EVENT_INPUT_CARRIER = 12,
+    /// `number` messages were dropped because the queue was full.
+    TICKWIRE_EVENT_MESSAGES_DROPPED = 13,
+    /// `number` inputs were refused for want of send budget.
+    TICKWIRE_EVENT_INPUTS_REFUSED = 14,
+    /// `number` frames or datagrams could not be used. `text` says what was wrong with the last.
+    TICKWIRE_EVENT_MALFORMED = 15,
+    /// The entity with the handle `id` and the server's id `name` came into view, with all its `fields`.
+    TICKWIRE_EVENT_ENTITY_ADDED = 16,
+    /// The entity `id`, `name` changed these `fields`. One that it has lost is of kind `TICKWIRE_KIND_ABSENT`.
+    TICKWIRE_EVENT_ENTITY_UPDATED = 17,
+    /// The entity `id`, `name` went out of view.
+    TICKWIRE_EVENT_ENTITY_REMOVED = 18,
+    /// Frames were merged, the newest with this `tick`.
+    TICKWIRE_EVENT_TICK = 19,
+    /// One `world.tick`, for a game that asked for raw ticks. The nodes of `payload` have the JSON wire's shape on
+    /// either wire, and its raw bytes are those that came.
+    TICKWIRE_EVENT_RAW_TICK = 20,
+}
+
+/// Why a request or a connection failed.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tickwire_failure {
+    /// The class of the failure. `TICKWIRE_ERROR_REFUSED` means that the peer answered.
+    pub error: ErrorKind,
+    /// The HTTP status, or 0.
+    pub status: u32,
+    /// The server's code, such as "auth.invalid_credentials", or the library's, such as "timeout".
+    pub code: tickwire_text,
+    /// The cause, for a developer to read.
+    pub message: tickwire_text,
+    /// The server's details, which may have no nodes.
+    pub details: tickwire_payload,
+}
+
+/// One field of an entity.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tickwire_field {
+    /// An index into the batch's `field_names`, which keeps its meaning for the handle's life.
+    pub name: u32,
+    /// Which of the other members hold the value.
+    pub kind: Kind,
+    /// A float, or an integer as a double.
+    pub number: f64,
+    /// An integer, or a boolean as 0 or 1.
+    pub integer: i64,
+    /// A text.
+    pub text: tickwire_text,
+    /// An array or an object.
+    pub nested: *const tickwire_payload,
+}
+
+/// One thing that happened since the last poll. Its kind says what each member means.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tickwire_event {
+    /// What happened.
+    pub kind: tickwire_event_kind,
+    /// A request, an entity, a channel or a connection.
+    pub id: u32,
+    /// A state.
+    pub state: u32,
+    /// The reason for it.
+    pub reason: u32,
+    /// The world's clock.
+    pub tick: u64,
+    /// A count or a sequence number.
+    pub number: u64,
+    /// A type or an id.
+    pub name: tickwire_text,
+    /// A text.
+    pub text: tickwire_text,
+    /// A value.
+    pub payload: *const tickwire_payload,
+    /// What went wrong.
+    pub failure: *const tickwire_failure,
+    /// An entity's fields.
+    pub fields: *const tickwire_field,
+    /// How many.
+    pub field_count: usize,
+}
+
+impl tickwire_event {
+    #[inline]
+    pub(super) fn new(kind: tickwire_event_kind) -> Self {
+        let (id, state, reason, tick, number, name, text, field_count) = Default::default();
+        Self {
+            kind,
+            id,
+            state,
+            reason,
+            tick,
+            number,
+            name,
+            text,
+            payload: null(),
+            failure: null(),
+            fields: null(),
+            field_count,
+        }
+    }
+}
+
+/// What one poll gives. All of it is lent until the next poll.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tickwire_batch {
+    /// Messages in the order they came, then the net entity changes, then ticks.
+    pub events: *const tickwire_event,
+    /// How many.
+    pub event_count: usize,
+    /// The name of every entity field so far. The list only grows.
+    pub field_names: *const tickwire_text,
+    /// How many.
+    pub field_name_count: usize,
+}
+
+unsafe impl Zeroable for tickwire_batch {}
