@@ -1,3 +1,37 @@
-//! Project tasks.
+//! The task runner. A demo, a suite, a generator or a package is one file, and one row in its module's table.
 
-fn main() {}
+mod bench;
+mod c;
+mod cargo;
+mod demo;
+mod generate;
+mod package;
+mod sandbox;
+mod shell;
+mod task;
+mod test;
+
+use std::process::ExitCode;
+
+use task::Task;
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+const TASKS: &[Task] = &[
+    Task { name: "demo", about: "[NAME] [OPTIONS]  shows an example playing", run: demo::run },
+    Task { name: "test", about: "[NAME...]  runs every suite, or these", run: test::run },
+    Task { name: "bench", about: "[NAME...]  runs every group of benchmarks, or these", run: bench::run },
+    Task { name: "generate", about: "rewrites the generated files", run: generate::run },
+    Task { name: "package", about: "NAME  builds a package in dist/", run: package::run },
+];
+
+fn main() -> ExitCode {
+    let args: Vec<String> = std::env::args().skip(1).collect();
+    match task::dispatch("cargo xtask", TASKS, &args) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! Building C and C++ programs against the library, with the platform's compiler or the one in `CC` or `CXX`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::shell::{Run, root, scratch};
+use crate::{Result, cargo};
+
+/// How a program gets the library.
+#[derive(Clone, Copy, Debug)]
+pub enum Link {
+    #[allow(dead_code)]
+    Static,
+    Shared,
+}
+
+/// The compiler for a standard such as "c99" or "c++17", with the header on its path and warnings as errors.
+pub fn compiler(standard: &str) -> Result<Command> {
+    let mut build = cc::Build::new();
+    build.cargo_metadata(false).target(env!("TARGET")).host(env!("TARGET")).opt_level(1).debug(true);
+    build.cpp(standard.contains("++")).warnings(true).warnings_into_errors(true).include(root().join("include"));
+    if !cfg!(target_env = "msvc") {
+        build.flag("-pedantic");
+    }
+    // MSVC has no switch for C99, which its C11 takes in.
+    build.std(if cfg!(target_env = "msvc") && standard == "c99" { "c11" } else { standard });
+    let mut compiler = build.try_get_compiler()?.to_command();
+    compiler.current_dir(root());
+    Ok(compiler)
+}
+
+/// Builds a program from `inputs`, which are sources, libraries and flags, against the debug library.
+pub fn program(name: &str, standard: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
+    let (build, folder) = (cargo::debug()?, scratch("c")?);
+    let program = folder.join(format!("{name}-{link:?}{}", std::env::consts::EXE_SUFFIX).to_lowercase());
+    let mut compiler = compiler(standard)?;
+    compiler.args(inputs);
+    if cfg!(target_env = "msvc") {
+        compiler.args([format!("-Fe{}", program.display()), format!("-Fo{}\\", folder.display())]);
+    } else {
+        compiler.arg("-o").arg(&program);
+    }
+    match link {
+        Link::Static => compiler.arg(&build.static_library).args(["-lpthread", "-ldl", "-lm"]),
+        Link::Shared if cfg!(windows) => {
+            std::fs::copy(&build.shared_library, folder.join("tickwire.dll"))?;
+            let import = if cfg!(target_env = "msvc") { "dll.lib" } else { "dll" };
+            compiler.arg(build.shared_library.with_extension(import))
+        }
+        Link::Shared => {
+            let folder = build.shared_library.parent().unwrap_or(Path::new("."));
+            compiler.arg("-L").arg(folder).args(["-ltickwire", "-Xlinker", "-rpath", "-Xlinker"]).arg(folder)
+        }
+    };
+    compiler.run()?;
+    Ok(program)
+}

@@ -1,0 +1,18 @@
+//! `cargo xtask demo [NAME]`: builds an example and shows it playing.
+
+pub mod c;
+
+use crate::Result;
+use crate::task::{Task, dispatch, is_help};
+
+/// The first is the default.
+const DEMOS: &[Task] = &[
+    Task { name: "c", about: "[--url URL] [--mode MODE]  an Asobi world, from C", run: c::run }, //
+];
+
+pub fn run(args: &[String]) -> Result {
+    match args.first() {
+        Some(name) if is_help(name) || !name.starts_with('-') => dispatch("cargo xtask demo", DEMOS, args),
+        _ => (DEMOS[0].run)(args),
+    }
+}

@@ -1,0 +1,43 @@
+//! `cargo xtask generate`: the committed files that are made from the Rust source.
+
+pub mod header;
+
+use std::fs;
+
+use crate::Result;
+use crate::shell::root;
+use crate::task::options;
+
+/// Gives the whole text of one file.
+type Generator = fn() -> Result<String>;
+
+const FILES: &[(&str, Generator)] = &[
+    ("include/tickwire.h", header::text), //
+];
+
+/// Each file that differs from what its generator gives, with the right text.
+fn stale() -> Result<Vec<(&'static str, String)>> {
+    let mut stale = Vec::new();
+    for &(path, generator) in FILES {
+        let text = generator()?;
+        if !fs::read_to_string(root().join(path)).is_ok_and(|committed| committed.lines().eq(text.lines())) {
+            stale.push((path, text));
+        }
+    }
+    Ok(stale)
+}
+
+pub fn run(args: &[String]) -> Result {
+    let [] = options(args, [])?;
+    for (path, text) in stale()? {
+        fs::write(root().join(path), text).map_err(|error| format!("cannot write {path}: {error}"))?;
+        println!("wrote {path}");
+    }
+    Ok(())
+}
+
+/// Fails if `run` would change anything.
+pub fn check() -> Result {
+    let paths: Vec<_> = stale()?.into_iter().map(|(path, _)| path).collect();
+    if paths.is_empty() { Ok(()) } else { Err(format!("run `cargo xtask generate` for {}", paths.join(", ")).into()) }
+}

@@ -1,0 +1,64 @@
+//! The project's folders, and running programs in them.
+
+use std::env;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Stdio};
+
+use crate::Result;
+
+/// The repository's top folder.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is two folders below the top")
+}
+
+/// A folder for one job's files, beside the task runner in cargo's target folder.
+pub fn scratch(name: &str) -> Result<PathBuf> {
+    let folder = env::current_exe()?.with_file_name("scratch").join(name);
+    std::fs::create_dir_all(&folder)?;
+    Ok(folder)
+}
+
+/// A command that runs in the top folder.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root());
+    command
+}
+
+/// Whether a program is on the `PATH`.
+pub fn has_tool(name: &str) -> bool {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    env::var_os("PATH").is_some_and(|path| env::split_paths(&path).any(|folder| folder.join(&file).is_file()))
+}
+
+/// Runs a command to its end. Anything but success is an error that names it.
+pub trait Run {
+    fn run(&mut self) -> Result;
+    /// Also gives its standard output.
+    fn read(&mut self) -> Result<String>;
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Result {
+        let status = self.status();
+        check(self, status)
+    }
+
+    fn read(&mut self) -> Result<String> {
+        let mut stdout = Vec::new();
+        let status = self.stderr(Stdio::inherit()).output().map(|output| {
+            stdout = output.stdout;
+            output.status
+        });
+        check(self, status)?;
+        Ok(String::from_utf8(stdout)?)
+    }
+}
+
+fn check(command: &Command, status: std::io::Result<ExitStatus>) -> Result {
+    let program = command.get_program().display();
+    let status = status.map_err(|error| format!("cannot run {program}: {error}"))?;
+    let args: String = command.get_args().map(|argument| format!(" {}", argument.display())).collect();
+    if status.success() { Ok(()) } else { Err(format!("`{program}{args}` ended with {status}").into()) }
+}

@@ -1,0 +1,60 @@
+//! `cargo xtask test [NAME...]`: every check, as a table of suites.
+
+mod rust;
+mod suite;
+
+use std::time::Instant;
+
+use suite::{Need, Suite};
+
+use crate::task::is_help;
+use crate::{Result, demo, generate};
+
+const SUITES: &[Suite] = &[
+    Suite::new("fmt", &[], rust::format),
+    Suite::new("clippy", &[], rust::clippy),
+    Suite::new("rust", &[], rust::tests),
+    Suite::new("generated", &[], generate::check),
+    Suite::new("demo", &[], || demo::c::run(&[])),
+    Suite::ignored("asobi_recordings", &[Need::Shared]),
+    Suite::ignored("fixtures", &[Need::Shared]),
+];
+
+pub fn run(names: &[String]) -> Result {
+    let known = SUITES.iter().map(|suite| suite.name).collect::<Vec<_>>().join(", ");
+    if names.iter().any(|name| is_help(name)) {
+        println!("the suites are: {known}");
+        return Ok(());
+    }
+    if let Some(name) = names.iter().find(|&name| !SUITES.iter().any(|suite| suite.name == name)) {
+        return Err(format!("there is no suite {name:?}; the suites are: {known}").into());
+    }
+    let in_ci = std::env::var("CI").is_ok_and(|value| value == "true" || value == "1");
+    let (mut summary, mut failed) = (String::new(), Vec::new());
+    for suite in SUITES.iter().filter(|suite| names.is_empty() || names.iter().any(|name| name == suite.name)) {
+        let (passed, outcome) = match suite.unmet_need() {
+            Some(need) if !names.is_empty() => (false, format!("FAILED: needs {need}")),
+            Some(need @ (Need::Variable(_) | Need::Linux)) => (true, format!("not run: needs {need}")),
+            Some(need) if in_ci => (false, format!("FAILED: needs {need}, and nothing is skipped with CI=true")),
+            Some(need) => (true, format!("skipped: needs {need}")),
+            None => attempt(suite),
+        };
+        summary += &format!("\n{:20}{outcome}", suite.name);
+        failed.extend((!passed).then_some(suite.name));
+    }
+    println!("{summary}");
+    if failed.is_empty() {
+        Ok(())
+    } else {
+        Err(format!("run again with `cargo xtask test {}`", failed.join(" ")).into())
+    }
+}
+
+fn attempt(suite: &Suite) -> (bool, String) {
+    println!("\n== {}", suite.name);
+    let start = Instant::now();
+    match suite.run() {
+        Ok(()) => (true, format!("ok in {:.0} s", start.elapsed().as_secs_f64())),
+        Err(error) => (false, format!("FAILED: {error}")),
+    }
+}

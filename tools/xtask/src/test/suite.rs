@@ -1,0 +1,67 @@
+//! One row of the table of suites.
+
+use std::fmt;
+
+use crate::Result;
+use crate::shell::{has_tool, root};
+
+/// What a suite needs beyond Rust and a C compiler.
+#[derive(Clone, Copy)]
+#[allow(dead_code)]
+pub enum Need {
+    /// The recordings and fixtures in `../shared`.
+    Shared,
+    /// A program on the `PATH`.
+    Tool(&'static str),
+    /// An environment variable, such as `TICKWIRE_LIVE_URL`. The suite is opt-in: leaving it out is not a skip.
+    Variable(&'static str),
+    /// The suite does not apply elsewhere, so leaving it out is not a skip.
+    Linux,
+}
+
+impl Need {
+    fn is_met(self) -> bool {
+        match self {
+            Self::Shared => root().join("../shared/fixtures").is_dir(),
+            Self::Tool(name) => has_tool(name),
+            Self::Variable(name) => std::env::var_os(name).is_some_and(|value| !value.is_empty()),
+            Self::Linux => cfg!(target_os = "linux"),
+        }
+    }
+}
+
+impl fmt::Display for Need {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Shared => "../shared",
+            Self::Tool(name) | Self::Variable(name) => name,
+            Self::Linux => "Linux",
+        })
+    }
+}
+
+pub struct Suite {
+    pub name: &'static str,
+    /// The first that is unmet is the one reported, so `Variable` and `Linux` go first.
+    needs: &'static [Need],
+    check: Option<fn() -> Result>,
+}
+
+impl Suite {
+    pub const fn new(name: &'static str, needs: &'static [Need], check: fn() -> Result) -> Self {
+        Self { name, needs, check: Some(check) }
+    }
+
+    /// The `#[ignore]` tests of the Rust integration test with this name.
+    pub const fn ignored(name: &'static str, needs: &'static [Need]) -> Self {
+        Self { name, needs, check: None }
+    }
+
+    pub fn unmet_need(&self) -> Option<Need> {
+        self.needs.iter().copied().find(|need| !need.is_met())
+    }
+
+    pub fn run(&self) -> Result {
+        self.check.map_or_else(|| super::rust::ignored_tests(self.name), |check| check())
+    }
+}
