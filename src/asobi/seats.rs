@@ -51,6 +51,8 @@ pub(super) struct Seats {
     /// States may still be on their way from a match that was left.
     left_match: bool,
     unclaimed_until: Option<Duration>,
+    /// Whether the world was last regained by a join, and not by the server re-attaching the player.
+    respawned: bool,
 }
 
 impl Seats {
@@ -205,8 +207,9 @@ impl Session {
         let Some(seat) = self.seats.at(place).as_mut().filter(|seat| seat.rejoin != Rejoin::Done) else { return };
         match outcome {
             Ok(()) => {
-                seat.rejoin = Rejoin::Done;
+                let asked = std::mem::take(&mut seat.rejoin) == Rejoin::Asked;
                 if place == Place::World {
+                    self.seats.respawned = asked;
                     self.seats.unclaimed_until = Some(now + CLAIM_WAIT);
                 }
             }
@@ -224,6 +227,10 @@ impl Session {
         if self.seats.unclaimed_until.take_if(|due| *due <= self.cx.now).is_some() {
             self.cx.world.remove_unclaimed();
             self.raw_ticks.fall_behind();
+            // If the server still held the old session's entity, the join replaced it after the keyframe was taken,
+            // and only another keyframe shows the fields that it lost.
+            let own_zones = self.cx.world.zones_holding(&self.auth.tokens.player_id);
+            own_zones.filter(|_| self.seats.respawned).for_each(|zone| self.resyncs.want(self.cx.now, zone));
         }
         if self.connection.state != ConnectionState::Reconnecting || self.connection.open_link().is_none() {
             return;

@@ -1,4 +1,4 @@
-//! Reading the reliable layer, for games that take raw ticks.
+//! Reading the reliable layer, zone by zone.
 
 use super::{Field, Names, Slot, World, ZoneId};
 
@@ -17,6 +17,11 @@ impl World {
     pub fn members(&self, zone: ZoneId) -> impl Iterator<Item = (&str, &[Field])> {
         let members = self.zone_keys.get(&zone).into_iter().flat_map(|&key| &self.zones[key as usize].members);
         members.map(|&key| (self.id_of(key), &self.registry.holdings[key as usize].fields[..]))
+    }
+
+    /// The zones that hold an entity.
+    pub fn zones_holding(&self, id: &str) -> impl Iterator<Item = ZoneId> {
+        self.zones.iter().filter(move |&(key, _)| self.registry.find(id, key as u32).is_some()).map(|(_, zone)| zone.id)
     }
 
     /// The id of the entity in a slot.
