@@ -1,0 +1,177 @@
+//! Signing in, refreshing and signing out.
+
+use serde_json::json;
+use tickwire::ErrorKind;
+use tickwire::asobi::{Event, Failure, Input, Settings, Tokens};
+use tickwire_sandbox::asobi::Config;
+
+use crate::support::script::Script;
+use crate::support::sim::Sim;
+use crate::support::*;
+
+fn signed_in() -> Sim {
+    Sim::signed_in(Settings::default(), Config::default())
+}
+
+/// A script whose request has been answered with a 401, so that a refresh is under way.
+fn refreshing() -> (Script, tickwire::asobi::RequestId) {
+    let mut script = Script::signed_in(Settings::default());
+    let request = script.call("economy.purchase", json!({ "listing_id": "l" }));
+    script.answer_http(401, "");
+    assert_eq!(script.requests[1].1.target, "/api/v1/auth/refresh");
+    (script, request)
+}
+
+fn lose_last_request(script: &mut Script, may_have_been_sent: bool) {
+    let (link, failure) = (script.requests.last().unwrap().0, Failure::local(ErrorKind::Network, "reset"));
+    script.input(link, Input::Lost { failure, may_have_been_sent });
+    script.flush();
+}
+
+#[test]
+fn concurrent_401s_and_a_refused_socket_cause_one_refresh() {
+    let mut sim = signed_in();
+    sim.server.expire_tokens();
+    sim.events.clear();
+    let now = sim.now;
+    let mut requests: Vec<_> = (0..10).map(|_| sim.call("saves.list", json!({}))).collect();
+    requests.push(sim.session.connect(now).unwrap());
+    sim.run(secs(1));
+    assert!(requests.into_iter().all(|request| sim.outcome(request) == "ok"));
+    assert_eq!((sim.server.counters().refreshes, sim.story()), (1, vec!["tokens", "connected"]));
+    assert!(matches!(sim.events[0], Event::Tokens(_)), "the pair is handed over before anything that used it");
+}
+
+#[test]
+fn tokens_are_refreshed_when_refused_whatever_the_clock_says() {
+    let mut sim = signed_in();
+    sim.poll_every = Some(secs(600));
+    for hours in 1..=3 {
+        sim.run(secs(3_601));
+        sim.expect("saves.list", json!({}));
+        sim.expect("saves.list", json!({}));
+        assert_eq!(sim.server.counters().refreshes, hours);
+    }
+}
+
+#[test]
+fn a_saved_refresh_token_is_enough() {
+    let mut sim = signed_in();
+    let (saved, now) = (sim.batch.tokens.clone(), sim.now);
+    sim.session.set_tokens(now, Tokens::default());
+    sim.session.set_tokens(now, Tokens::new("", &format!("\u{feff}{}\r\n", saved.refresh), "").unwrap());
+    sim.session.connect(now).unwrap();
+    sim.expect("world.list", json!({}));
+    assert_eq!(sim.player(), saved.player_id);
+    assert!(Tokens::new("a\r\nb", "", "").unwrap_err().message.contains("access token"));
+}
+
+#[test]
+fn calls_may_follow_a_sign_in_that_is_under_way() {
+    let mut script = Script::new(Settings::default());
+    let sign_in = script.call("auth.login", json!({ "username": "u", "password": "p" }));
+    let connect = script.session.connect(ms(0)).unwrap();
+    let (saves, join) = (script.call("saves.list", json!({})), script.call("world.join", json!({ "world_id": "w" })));
+    script.answer_http(401, r#"{"error":{"code":"auth.invalid_credentials"}}"#);
+    assert_eq!([sign_in, connect, saves].map(|request| script.outcome(request)), ["auth.invalid_credentials"; 3]);
+    assert_eq!(
+        (script.outcome(join), script.requests.len(), script.story()),
+        ("disconnected", 1, vec!["disconnected"])
+    );
+}
+
+#[test]
+fn revoked_tokens_ask_once_for_a_new_sign_in() {
+    let mut sim = Sim::playing(Settings::default(), Config::default(), "idle");
+    sim.events.clear();
+    sim.server.revoke_tokens();
+    let requests = [(); 3].map(|()| sim.call("saves.list", json!({})));
+    sim.run(secs(30));
+    assert_eq!(requests.map(|request| sim.outcome(request)), ["unauthenticated"; 3]);
+    assert_eq!(sim.story(), ["signed out", "sign in required", "disconnected"]);
+    assert_eq!((sim.server.counters().refreshes_refused, sim.mirror.entities.len()), (1, 0));
+}
+
+#[test]
+fn there_is_one_retry() {
+    let (mut script, request) = refreshing();
+    script.answer_http(200, r#"{"access_token":"a2","refresh_token":"r2"}"#);
+    assert_eq!((script.requests[2].1.bearer.as_str(), script.batch.tokens.player_id.as_str()), ("a2", "me"));
+    script.answer_http(401, "");
+    assert_eq!((script.outcome(request), script.requests.len()), ("unauthenticated", 3));
+    assert_eq!(script.story(), ["tokens", "signed out", "sign in required"]);
+}
+
+#[test]
+fn a_refresh_that_never_left_keeps_the_tokens() {
+    let (mut script, request) = refreshing();
+    lose_last_request(&mut script, false);
+    assert_eq!((script.outcome(request), script.batch.tokens.refresh.as_str()), ("network", "refresh"));
+    let again = script.call("saves.list", json!({}));
+    script.answer_http(429, r#"{"error":{"code":"rate_limited"},"retry_after":0}"#);
+    script.run(secs(60));
+    assert_eq!((script.outcome(again), script.requests.len(), script.story().len()), ("rate_limited", 3, 0));
+}
+
+#[test]
+fn a_refresh_token_that_may_have_been_spent_is_never_sent_again() {
+    let (mut script, _) = refreshing();
+    lose_last_request(&mut script, true);
+    script.run(secs(120));
+    assert_eq!((script.story(), script.requests.len()), (vec!["signed out", "sign in required"], 2));
+}
+
+#[test]
+fn a_refresh_outlives_the_request_that_started_it() {
+    let (mut script, request) = refreshing();
+    script.run(secs(20));
+    script.answer_http(200, r#"{"access_token":"a2","refresh_token":"r2"}"#);
+    assert_eq!(
+        (script.outcome(request), script.batch.tokens.refresh.as_str(), script.requests.len()),
+        ("timeout", "r2", 2)
+    );
+}
+
+#[test]
+fn a_change_is_not_repeated_after_a_lost_reply_or_in_another_players_name() {
+    let mut script = Script::signed_in(Settings::default());
+    let request = script.call("economy.purchase", json!({ "listing_id": "l" }));
+    script.flush();
+    lose_last_request(&mut script, true);
+    assert_eq!((script.outcome(request), script.requests.len()), ("network", 1));
+
+    let (mut script, request) = refreshing();
+    script.session.set_tokens(ms(0), Tokens::new("other", "other", "someone").unwrap());
+    script.answer_http(200, r#"{"access_token":"a2","refresh_token":"r2"}"#);
+    assert_eq!((script.outcome(request), script.requests.len()), ("unauthenticated", 2));
+    assert_eq!(script.batch.tokens.access, "other");
+}
+
+#[test]
+fn a_401_about_something_else_is_not_refreshed() {
+    let mut script = Script::signed_in(Settings::default());
+    let request = script.call("auth.link_provider", json!({ "provider": "p", "token": "t" }));
+    script.answer_http(401, r#"{"error":{"code":"auth.provider_rejected"}}"#);
+    assert_eq!((script.outcome(request), script.requests.len()), ("auth.provider_rejected", 1));
+}
+
+#[test]
+fn logging_out_erasing_and_changing_player_close_the_socket() {
+    let other = json!({ "username": "player_two", "password": "secret12345" });
+    for (operation, arguments, story) in [
+        ("auth.logout", json!({}), "signed out"),
+        ("players.erase_self", json!({ "password": "secret12345" }), "signed out"),
+        ("auth.register", other, "tokens"),
+    ] {
+        let mut sim = Sim::playing(Settings::default(), Config::default(), "idle");
+        sim.events.clear();
+        sim.expect(operation, arguments);
+        sim.run(secs(5));
+        assert_eq!((sim.story(), sim.mirror.entities.len()), (vec![story, "disconnected"], 0), "{operation}");
+    }
+}
+
+#[test]
+fn tokens_are_not_printed() {
+    assert!(!format!("{:?}", Tokens::new("s3cret", "s3cret", "me").unwrap()).contains("s3cret"));
+}
