@@ -75,6 +75,10 @@ enum tickwire_event_kind
     // One `world.tick`, for a game that asked for raw ticks. The nodes of `payload` have the JSON wire's shape on
     // either wire, and its raw bytes are those that came.
     TICKWIRE_EVENT_RAW_TICK = 20,
+    // While prediction is on: `fields` is the whole state of the player's own entity `id` as of `tick`, with the inputs
+    // up to the seq in `number` applied. `payload` is an array of the inputs since, oldest first. Before you send
+    // another, run your step on that state for each, and give the outcome to `tickwire_asobi_set_predicted`.
+    TICKWIRE_EVENT_RECONCILE = 21,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -502,6 +506,70 @@ typedef struct tickwire_entity {
     size_t field_count;
 } tickwire_entity;
 
+// One field to smooth.
+typedef struct tickwire_smoothed_field {
+    // Its name.
+    struct tickwire_text name;
+    // The field that holds its change per second, for extrapolating, or nothing.
+    struct tickwire_text velocity;
+    // For an angle, a whole turn, such as 360: it then goes the short way round. Otherwise 0.
+    double turn;
+} tickwire_smoothed_field;
+
+// How entities are drawn. Zero it, then set `size`.
+typedef struct tickwire_motion_config {
+    // `sizeof(tickwire_motion_config)`.
+    uint32_t size;
+    // Predicts the player's own entity: see `TICKWIRE_EVENT_RECONCILE`.
+    bool predict;
+    // Leaves other entities at their newest values.
+    bool no_interpolation;
+    // The fields, in the order of their columns. The default is x and y, with the velocities vx and vy.
+    const struct tickwire_smoothed_field *fields;
+    // How many: 8 at most.
+    size_t field_count;
+    // The least that drawing trails arrivals by. The default is none.
+    uint32_t min_delay_ms;
+    // The most. The default is 500.
+    uint32_t max_delay_ms;
+    // How far past its last value a moving entity is carried. The default is 150, and a negative number is not at all.
+    int32_t max_extrapolation_ms;
+    // The time in which a correction fades to about a third. The default is 100, and a negative number is at once.
+    int32_t fade_ms;
+    // A longer move in one broadcast, across the fields that are not angles, is a jump. By default none is.
+    double teleport_distance;
+} tickwire_motion_config;
+
+// Where to draw every entity, lent until the next poll.
+typedef struct tickwire_smoothed {
+    // Each entity's handle, in the order of all columns.
+    const uint32_t *handles;
+    // Field `f` of entity `e` is `values[f * entity_count + e]`, and NaN where the entity has no such number.
+    const double *values;
+    // How many entities.
+    size_t entity_count;
+    // How many fields.
+    size_t field_count;
+} tickwire_smoothed;
+
+// The time as of the last poll. What is not yet known is zero.
+typedef struct tickwire_clock {
+    // The WebSocket's round trip, in seconds.
+    double round_trip;
+    // How much later than its best a tick arrives on average, in seconds.
+    double jitter;
+    // The server's Unix time, in seconds. It is asked for while motion is on.
+    double server_time;
+    // The world's ticks a second.
+    double tick_rate;
+    // The tick that the server is at now.
+    double tick;
+    // The tick that entities are drawn at while motion is on. Within a world it never goes back.
+    double render_tick;
+    // How far the render tick trails the arrival of ticks, in seconds.
+    double delay;
+} tickwire_clock;
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -611,6 +679,29 @@ int32_t tickwire_asobi_entity_field(struct tickwire_asobi *client,
                                     const char *name,
                                     size_t name_len,
                                     struct tickwire_field *value);
+
+// Turns smoothing and prediction on or changes them, from the next poll. A NULL `config` turns them off.
+int32_t tickwire_asobi_set_motion(struct tickwire_asobi *client, const struct tickwire_motion_config *config);
+
+// Lends every entity's smoothed fields, at the last poll's time.
+int32_t tickwire_asobi_smoothed(struct tickwire_asobi *client, struct tickwire_smoothed *smoothed);
+
+// Writes one entity's smoothed fields to `values`, which has room for `value_count`.
+int32_t tickwire_asobi_smoothed_entity(struct tickwire_asobi *client,
+                                       uint32_t handle,
+                                       double *values,
+                                       size_t value_count);
+
+// Takes your prediction of the player's own entity, one number for each smoothed field, and draws the entity there.
+// Call it after each step of your own, and with `corrected` after replaying a `TICKWIRE_EVENT_RECONCILE`: steps glide,
+// and corrections fade. The lent smoothed values change at once.
+int32_t tickwire_asobi_set_predicted(struct tickwire_asobi *client,
+                                     const double *values,
+                                     size_t value_count,
+                                     bool corrected);
+
+// Fills in the time as of the last poll.
+int32_t tickwire_asobi_get_clock(struct tickwire_asobi *client, struct tickwire_clock *clock);
 
 // The value of a key in an object of a lent payload, or NULL. For `object`, NULL means the outermost value.
 const struct tickwire_node *tickwire_payload_get(const struct tickwire_payload *payload,

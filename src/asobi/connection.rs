@@ -182,6 +182,7 @@ impl Session {
             None => self.begin_rejoin(),
         }
         self.dialect = None;
+        self.server_time.restart(Some(self.cx.now));
         self.inputs.retry_udp();
         self.steer_plane();
     }
@@ -254,6 +255,7 @@ impl Session {
         self.steer_plane();
         link.into_iter().for_each(|link| self.cx.out.push(link, how));
         self.resyncs.clear();
+        self.server_time.restart(None);
         for purpose in self.requests.take_cut(for_good) {
             if let Purpose::Game { id, .. } = purpose {
                 self.cx.queue.push_failure(id, cut_short(cause));

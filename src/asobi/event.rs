@@ -2,7 +2,7 @@
 
 use super::{Failure, PlaneReason, PlaneState, Tokens};
 use crate::value::Payload;
-use crate::world::EntityEvent;
+use crate::world::{EntityEvent, EntityId};
 
 /// Ties a request to its one [`Reply`]. Never zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +91,8 @@ pub enum Event {
     },
     /// The view changed.
     Entity(EntityEvent),
+    /// The server has confirmed a state of the player's own entity: see the batch's `reconciliation`.
+    Reconcile(EntityId),
     /// Frames were merged, the newest with this tick.
     Tick(u64),
     /// One `world.tick` in its JSON shape, for a game that asked for raw ticks.

@@ -113,6 +113,9 @@ impl Session {
             self.cx.out.text(link, &self.inputs.json);
         }
         self.inputs.last_seq = self.inputs.last_seq.max(seq);
+        if kind != InputKind::Match {
+            self.prediction.handle_input(now, seq, input);
+        }
         Ok(seq)
     }
 

@@ -68,6 +68,7 @@ impl Session {
             Applied::InOrder => {}
         }
         cx.counters.frames += 1;
+        self.prediction.handle_frame(&cx.world, frame, &self.auth.tokens.player_id);
         self.newest_tick = self.newest_tick.max(Some(frame.tick));
         raw.into_iter().for_each(|raw| self.raw_ticks.push(frame.zone, raw));
         match frame.kind {
@@ -117,6 +118,7 @@ impl Session {
     fn handle_own_reply(&mut self, purpose: Purpose, payload: &Payload) {
         match purpose {
             Purpose::Mint => self.plane.handle_mint(&mut self.cx, Ok(payload.root().get("result"))),
+            Purpose::ServerTime(asked) => self.server_time.handle_reply(self.cx.now, asked, payload.root()),
             Purpose::RejoinWorld => self.handle_rejoin(Place::World, Ok(())),
             Purpose::RejoinMatch => self.handle_rejoin(Place::Match, Ok(())),
             Purpose::Game { .. } | Purpose::RejoinChannel(_) | Purpose::Other => {}
@@ -129,7 +131,7 @@ impl Session {
             Purpose::Mint => self.plane.handle_mint(&mut self.cx, Err(&failure)),
             Purpose::RejoinWorld => self.handle_rejoin(Place::World, Err(failure)),
             Purpose::RejoinMatch => self.handle_rejoin(Place::Match, Err(failure)),
-            Purpose::RejoinChannel(_) | Purpose::Other => {}
+            Purpose::ServerTime(_) | Purpose::RejoinChannel(_) | Purpose::Other => {}
         }
     }
 
@@ -140,6 +142,7 @@ impl Session {
             "world.ack" => {
                 if let (Some(tick), Some(seq)) = (body.get("tick").as_u64(), body.get("seq").as_u64()) {
                     self.inputs.handle_ack(seq);
+                    self.prediction.handle_ack(tick, seq);
                     return if queue.make_room(0) {
                         queue.push(Event::Ack { tick, seq })
                     };

@@ -1,7 +1,7 @@
 //! Events on their way to the game, and the batch that a poll makes of them.
 
-use super::{Event, Failure, Message, Reply, RequestId, Status, Tokens};
-use crate::world::{Departure, View, World};
+use super::{Clock, Event, Failure, Message, Reconciliation, Reply, RequestId, Status, Tokens};
+use crate::world::{Departure, Drawn, View, World};
 
 /// Spare messages beyond these are freed, so that one burst does not hold its memory for good.
 const MAX_SPARE_MESSAGES: usize = 64;
@@ -18,6 +18,12 @@ pub struct Batch {
     pub status: Status,
     /// The tokens, after all those events.
     pub tokens: Tokens,
+    /// The time.
+    pub clock: Clock,
+    /// Where to draw each entity, while motion is on.
+    pub drawn: Drawn,
+    /// What the last [`Event::Reconcile`] tells.
+    pub reconciliation: Reconciliation,
 }
 
 enum Queued {

@@ -84,6 +84,7 @@ impl Session {
         match place {
             Place::World => {
                 self.cx.world.clear_grid();
+                self.prediction.reset();
                 self.resyncs.clear();
                 self.inputs.forget_unacked();
                 self.seats.unclaimed_until = None;
@@ -189,6 +190,7 @@ impl Session {
     pub(super) fn suspend_seats(&mut self) {
         if self.seats.world.is_some() {
             self.cx.world.suspend();
+            self.prediction.reset();
         }
         self.seats.unclaimed_until = None;
         self.seats.world.iter_mut().chain(&mut self.seats.game).for_each(|seat| seat.rejoin = Rejoin::Suspended);

@@ -6,7 +6,9 @@ use super::auth::Auth;
 use super::connection::Connection;
 use super::input::Inputs;
 use super::messages::Dialect;
+use super::motion::ServerTime;
 use super::plane::{Plane, PlaneCall};
+use super::prediction::Prediction;
 use super::queue::Queue;
 use super::raw_ticks::RawTicks;
 use super::rest::{Exchange, Rest};
@@ -115,6 +117,8 @@ pub struct Session {
     pub(super) plane: Plane,
     pub(super) resyncs: Resyncs,
     pub(super) raw_ticks: RawTicks,
+    pub(super) prediction: Prediction,
+    pub(super) server_time: ServerTime,
     pub(super) dialect: Option<Dialect>,
     /// Of the frames since the last poll.
     pub(super) newest_tick: Option<u64>,
@@ -146,6 +150,8 @@ impl Session {
             plane: Plane::off(if settings.datagram { PlaneReason::NotConnected } else { PlaneReason::NotRequested }),
             resyncs: Resyncs::default(),
             raw_ticks,
+            prediction: Prediction::default(),
+            server_time: ServerTime::default(),
             dialect: None,
             newest_tick: None,
             last_request: 0,
@@ -198,6 +204,7 @@ impl Session {
             self.inputs.deadline(),
             self.plane.deadline(),
             self.resyncs.deadline(),
+            self.server_time.ask_at,
             self.cx.world.deadline(),
         ];
         deadlines.into_iter().flatten().min()
@@ -233,6 +240,9 @@ impl Session {
             let payload = serde_json::json!({ "protocol": 1, "method": method, "params": params });
             self.requests.push_own("rpc.call", &payload, Some(purpose));
         }
+        if let Some(purpose) = self.server_time.poll_request(self.cx.now) {
+            self.requests.push_own("session.heartbeat", &serde_json::json!({}), Some(purpose));
+        }
         while let Some(zone) = self.resyncs.poll(self.cx.now) {
             self.cx.counters.resyncs += 1;
             self.requests.push_own("world.resync", &serde_json::json!({ "zone": zone }), None);
@@ -246,15 +256,16 @@ impl Session {
     }
 
     /// Brings the game's batch up to date. Always pass the same batch.
-    pub fn poll_batch(&mut self, batch: &mut Batch) {
-        let Context { queue, world, counters, .. } = &mut self.cx;
-        queue.drain_into(batch);
-        world.publish(&mut batch.view, |event| batch.events.push(Event::Entity(event)));
-        self.raw_ticks.drain_into(&mut batch.events, world, queue);
-        batch.events.extend(self.newest_tick.take().map(Event::Tick));
+    pub fn poll_batch(&mut self, now: Duration, batch: &mut Batch) {
+        self.cx.queue.drain_into(batch);
+        self.cx.world.publish(&mut batch.view, |event| batch.events.push(Event::Entity(event)));
         if batch.tokens != self.auth.tokens {
             batch.tokens = self.auth.tokens.clone();
         }
+        self.poll_motion(now, batch);
+        let Context { queue, world, counters, .. } = &mut self.cx;
+        self.raw_ticks.drain_into(&mut batch.events, world, queue);
+        batch.events.extend(self.newest_tick.take().map(Event::Tick));
         batch.status = Status {
             connection: self.connection.state,
             binary_wire: self.connection.binary_wire,

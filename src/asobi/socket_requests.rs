@@ -23,6 +23,8 @@ pub(super) enum Purpose {
         ctx: Payload,
     },
     Mint,
+    /// A heartbeat, asked for at this time.
+    ServerTime(Duration),
     RejoinWorld,
     RejoinMatch,
     RejoinChannel(String),

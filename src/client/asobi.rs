@@ -11,6 +11,7 @@ use super::runner::Runner;
 use crate::asobi::{Batch, InputKind, Reply, RequestId, Session, Settings, Switch, Tokens};
 use crate::net::{Address, Net, NetConfig, Scheme};
 use crate::value::{Kind, Payload, Value};
+use crate::world::MotionSettings;
 use crate::{Error, ErrorKind, Result};
 
 /// Everything about an [`AsobiClient`] that is fixed when it is made.
@@ -91,7 +92,7 @@ impl AsobiClient {
     pub fn poll(&mut self) -> Result<&Batch> {
         self.runner.drive();
         self.runner.check()?;
-        self.shared.session()?.poll_batch(&mut self.batch);
+        self.shared.session()?.poll_batch(self.shared.now(), &mut self.batch);
         Ok(&self.batch)
     }
 
@@ -157,6 +158,16 @@ impl AsobiClient {
             session.set(now, switch, on);
             Ok(())
         })
+    }
+
+    /// Turns smoothing and prediction on, changes them, or turns them off, from the next poll.
+    pub fn set_motion(&mut self, settings: Option<MotionSettings>) -> Result<()> {
+        self.command(|session, now| session.set_motion(now, settings))
+    }
+
+    /// See [`Batch::set_predicted`].
+    pub fn set_predicted(&mut self, values: &[f64], corrected: bool) -> Result<()> {
+        self.batch.set_predicted(values, corrected)
     }
 
     /// Blocks until a request has ended, and gives its result, which no poll then repeats.

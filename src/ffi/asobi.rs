@@ -6,6 +6,7 @@ use std::time::Duration;
 use bumpalo::Bump;
 
 use super::asobi_events;
+use super::asobi_motion::millis_or;
 use super::event::{tickwire_batch, tickwire_event};
 use super::guard::{self, Guarded, Handle, guard};
 use super::payload::{json_argument, tickwire_payload};
@@ -79,15 +80,14 @@ impl tickwire_asobi_config {
     unsafe fn convert(&self) -> Result<AsobiConfig> {
         let (settings, net) = (Settings::default(), NetConfig::default());
         let given = |setting: i64| (setting != 0).then_some(setting.max(0) as u32);
-        let millis = |setting: i64, default| given(setting).map_or(default, |ms| Duration::from_millis(ms.into()));
         let bytes = |setting: u32, default| given(setting.into()).map_or(default, |bytes| bytes as usize);
         let settings = Settings {
             binary_wire: self.binary_wire,
             datagram: self.datagram,
             udp_input: self.udp_input,
             raw_ticks: self.raw_ticks,
-            request_timeout: millis(self.request_timeout_ms.into(), settings.request_timeout),
-            crossing_wait: millis(self.crossing_wait_ms.into(), settings.crossing_wait),
+            request_timeout: millis_or(self.request_timeout_ms, settings.request_timeout),
+            crossing_wait: millis_or(self.crossing_wait_ms, settings.crossing_wait),
             reconnect_attempts: given(self.reconnect_attempts.into()).unwrap_or(settings.reconnect_attempts),
             max_queued_bytes: bytes(self.max_queued_bytes, settings.max_queued_bytes),
         };
@@ -143,7 +143,7 @@ pub unsafe extern "C" fn tickwire_asobi_poll(client: *mut tickwire_asobi, batch:
         let batch = client.poll()?;
         let new_names = &batch.view.names().all()[field_names.len()..];
         field_names.extend(new_names.iter().map(|name| tickwire_text::from(name.as_ref())));
-        let events = batch.events.iter().map(|event| asobi_events::convert(event, &batch.view, arena));
+        let events = batch.events.iter().map(|event| asobi_events::convert(event, batch, arena));
         let events = arena.alloc_slice_fill_iter(events);
         *target = tickwire_batch {
             events: events.as_ptr(),

@@ -71,7 +71,7 @@ pub unsafe extern "C" fn tickwire_asobi_column(
     }
 }
 
-fn by_handle(view: &View, handle: u32) -> Result<Entity<'_>> {
+pub(super) fn by_handle(view: &View, handle: u32) -> Result<Entity<'_>> {
     view.entity(EntityId(handle)).ok_or(Error::new(ErrorKind::NotFound, "no entity in view has that handle"))
 }
 

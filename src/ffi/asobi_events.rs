@@ -8,12 +8,12 @@ use super::event::tickwire_event_kind::*;
 use super::event::{tickwire_event, tickwire_failure, tickwire_field};
 use super::payload::tickwire_payload;
 use super::text::tickwire_text;
-use crate::asobi::{Event, Failure, Message, Reply};
-use crate::world::{Change, EntityEvent, FieldId, FieldValue, View};
+use crate::asobi::{Batch, Event, Failure, Message, Reply};
+use crate::world::{Change, EntityEvent, FieldId, FieldValue};
 
-/// Converts an event. What it points to lives in the event, the view and `arena`.
+/// Converts an event. What it points to lives in the batch and `arena`.
 #[inline]
-pub(super) fn convert(event: &Event, view: &View, arena: &Bump) -> tickwire_event {
+pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_event {
     let new = tickwire_event::new;
     let message = |kind, message: &Message| tickwire_event {
         name: message.name.as_str().into(),
@@ -22,7 +22,7 @@ pub(super) fn convert(event: &Event, view: &View, arena: &Bump) -> tickwire_even
     };
     let failed = |kind, cause: Option<&Failure>| tickwire_event { failure: failure(cause, arena), ..new(kind) };
     let changed = |kind, change: &Change| {
-        let (entity, changed) = view.changed(change);
+        let (entity, changed) = batch.view.changed(change);
         let fields = arena.alloc_slice_fill_iter(changed.map(|(name, value)| field(name, value, arena)));
         let (id, name) = (change.entity.0, entity.id().into());
         tickwire_event { id, name, fields: fields.as_ptr(), field_count: fields.len(), ..new(kind) }
@@ -37,6 +37,19 @@ pub(super) fn convert(event: &Event, view: &View, arena: &Bump) -> tickwire_even
         Event::Message(body) => message(TICKWIRE_EVENT_MESSAGE, body),
         Event::Connected(body) => message(TICKWIRE_EVENT_CONNECTED, body),
         Event::RawTick(body) => message(TICKWIRE_EVENT_RAW_TICK, body),
+        Event::Reconcile(entity) => {
+            let own = &batch.reconciliation;
+            let fields = arena.alloc_slice_fill_iter(own.fields.iter().map(|own| field(own.name, &own.value, arena)));
+            tickwire_event {
+                id: entity.0,
+                tick: own.tick,
+                number: own.seq,
+                payload: arena.alloc((&own.inputs).into()),
+                fields: fields.as_ptr(),
+                field_count: fields.len(),
+                ..new(TICKWIRE_EVENT_RECONCILE)
+            }
+        }
         &Event::Tick(tick) => tickwire_event { tick, ..new(TICKWIRE_EVENT_TICK) },
         &Event::Ack { tick, seq } => tickwire_event { tick, number: seq, ..new(TICKWIRE_EVENT_ACK) },
         Event::Tokens(tokens) => {

@@ -58,6 +58,10 @@ pub enum tickwire_event_kind {
     /// One `world.tick`, for a game that asked for raw ticks. The nodes of `payload` have the JSON wire's shape on
     /// either wire, and its raw bytes are those that came.
     TICKWIRE_EVENT_RAW_TICK = 20,
+    /// While prediction is on: `fields` is the whole state of the player's own entity `id` as of `tick`, with the inputs
+    /// up to the seq in `number` applied. `payload` is an array of the inputs since, oldest first. Before you send
+    /// another, run your step on that state for each, and give the outcome to `tickwire_asobi_set_predicted`.
+    TICKWIRE_EVENT_RECONCILE = 21,
 }
 
 /// Why a request or a connection failed.

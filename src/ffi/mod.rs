@@ -11,6 +11,8 @@ mod asobi;
 mod asobi_entities;
 #[cfg(feature = "asobi")]
 mod asobi_events;
+#[cfg(feature = "asobi")]
+mod asobi_motion;
 mod event;
 mod guard;
 mod payload;

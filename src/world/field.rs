@@ -14,6 +14,17 @@ pub struct Field {
     pub value: FieldValue,
 }
 
+impl Field {
+    /// Copies fields into the memory of older ones.
+    pub(crate) fn copy_all(into: &mut Vec<Self>, fields: &[Self]) {
+        into.resize(fields.len(), Self { name: FieldId(0), value: FieldValue::Absent });
+        for (own, field) in into.iter_mut().zip(fields) {
+            own.name = field.name;
+            own.value.follow(&field.value);
+        }
+    }
+}
+
 /// The value of a field. Floats are equal when their bits are.
 #[derive(Clone, Debug, Default)]
 pub enum FieldValue {

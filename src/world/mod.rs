@@ -5,6 +5,7 @@
 mod field;
 mod frame;
 mod holding;
+mod motion;
 mod names;
 mod poses;
 mod publish;
@@ -15,6 +16,7 @@ mod zones;
 
 pub use field::{Field, FieldValue};
 pub use frame::{Datum, Frame, FrameKind, Op, Record, Slot, ZoneId};
+pub use motion::{Drawn, MAX_SMOOTHED_FIELDS, MotionSettings, SmoothedField};
 pub use names::{FieldId, Names};
 pub use poses::{MAX_POSE_FIELDS, PoseCounts, PoseField, PoseRecord};
 pub use publish::Departure;

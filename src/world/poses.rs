@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
+use super::field::position;
 use super::holding::{Holding, bit};
+use super::motion::Track;
 use super::{Field, FieldId, Frame, Names, Op, Slot, World, ZoneId};
 
 /// The most fields that poses can carry: a record's mask is one byte.
@@ -82,7 +84,7 @@ impl PoseLayer {
     }
 
     #[inline]
-    fn index_of(&self, name: FieldId) -> Option<usize> {
+    pub fn index_of(&self, name: FieldId) -> Option<usize> {
         self.ids.iter().position(|&id| id == Some(name))
     }
 
@@ -90,9 +92,22 @@ impl PoseLayer {
     #[inline]
     pub fn shown(&self, holding: &Holding, field: &Field, mark: u64) -> Option<f64> {
         let index = self.index_of(field.name)?;
-        let (pose, scale) = (holding.poses[index], self.manifest[index].scale);
-        let differs = (field.value.as_f64()? * scale - f64::from(pose.value)).abs() > SAME_VALUE;
-        (pose.is_ahead(mark) && differs && !is_saturated(pose.value)).then(|| f64::from(pose.value) / scale)
+        let (pose, reliable) = (holding.poses[index], field.value.as_f64()?);
+        self.decode(index, pose.value, reliable).filter(|&value| pose.is_ahead(mark) && value != reliable)
+    }
+
+    /// What a pose's value means, which is the reliable value itself where they agree. A saturated one means nothing.
+    #[inline]
+    pub fn decode(&self, index: usize, value: i16, reliable: f64) -> Option<f64> {
+        let scale = self.manifest[index].scale;
+        let agrees = (reliable * scale - f64::from(value)).abs() <= SAME_VALUE;
+        (!is_saturated(value)).then(|| if agrees { reliable } else { f64::from(value) / scale })
+    }
+
+    /// The number that a field shows.
+    pub fn number(&self, holding: &Holding, name: FieldId, mark: u64) -> Option<f64> {
+        let field = &holding.fields[position(&holding.fields, name).ok()?];
+        self.shown(holding, field, mark).or(field.value.as_f64()).filter(|number| number.is_finite())
     }
 }
 
@@ -115,6 +130,7 @@ impl World {
             holding.clear_poses();
         }
         self.poses.next_expiry = None;
+        self.registry.identities.iter_mut().flat_map(|(_, identity)| &mut identity.tracks).for_each(Track::clear_poses);
     }
 
     /// What became of pose records so far.
@@ -131,14 +147,20 @@ impl World {
     }
 
     /// Stores the records of one pose datagram.
-    pub fn apply_poses(&mut self, now: Duration, zone: ZoneId, tick: u32, records: impl Iterator<Item = PoseRecord>) {
+    pub fn apply_poses(
+        &mut self,
+        now: Duration,
+        zone: ZoneId,
+        tick: u32,
+        records: impl Iterator<Item = PoseRecord> + Clone,
+    ) {
         let Self { registry, poses: layer, hints, .. } = self;
-        let Some(zone) = self.zone_keys.get(&zone).map(|&key| &mut self.zones[key as usize]) else {
+        let Some((zone_key, zone)) = self.zone_keys.get(&zone).map(|&key| (key, &mut self.zones[key as usize])) else {
             layer.counts.unknown += records.count() as u64;
             return;
         };
         let (arrived_micros, ahead) = (now.as_micros() as u64, u64::from(tick) > zone.mark);
-        for record in records {
+        for record in records.clone() {
             let Some(key) = zone.resolve(record.slot, registry) else {
                 layer.counts.unknown += 1;
                 continue;
@@ -168,6 +190,7 @@ impl World {
         if ahead {
             zone.overlaid = true;
             layer.next_expiry.get_or_insert(now + Duration::from_micros(LIFETIME_MICROS));
+            self.track_poses(now, zone_key, tick, records);
         }
     }
 

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use slab::Slab;
 
 use super::holding::{Holding, Place};
+use super::motion::Track;
 use super::view::RowKey;
 
 pub(super) struct Identity {
@@ -17,6 +18,8 @@ pub(super) struct Identity {
     /// The holding that the view's copy came from, while it lasts.
     pub shown: Option<u32>,
     pub row: Option<RowKey>,
+    /// The history of each smoothed field, while smoothing is on.
+    pub tracks: Vec<Track>,
 }
 
 /// A set of holdings. As bits it cannot outgrow the world, however long the game stays away.
@@ -69,7 +72,8 @@ impl Registry {
     pub fn insert(&mut self, id: &str, place: Place) -> u32 {
         let entity = self.by_id.get(id).copied().unwrap_or_else(|| {
             let id = Arc::<str>::from(id);
-            let identity = Identity { id: id.clone(), holdings: Vec::new(), shown: None, row: None };
+            let identity =
+                Identity { id: id.clone(), holdings: Vec::new(), shown: None, row: None, tracks: Vec::new() };
             let entity = self.identities.insert(identity) as u32;
             self.by_id.insert(id, entity);
             entity

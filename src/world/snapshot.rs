@@ -24,6 +24,12 @@ impl World {
         self.zones.iter().filter(move |&(key, _)| self.registry.find(id, key as u32).is_some()).map(|(_, zone)| zone.id)
     }
 
+    /// An entity's reliable fields in a zone, with the tick of that zone's last word on it.
+    pub fn held(&self, zone: ZoneId, id: &str) -> Option<(u64, &[Field])> {
+        let holding = &self.registry.holdings[self.registry.find(id, *self.zone_keys.get(&zone)?)? as usize];
+        Some((holding.word.tick, &holding.fields))
+    }
+
     /// The id of the entity in a slot.
     pub fn slot_id(&self, zone: ZoneId, slot: Slot) -> Option<&str> {
         let zone = &self.zones[*self.zone_keys.get(&zone)? as usize];

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use slab::Slab;
 
 use super::holding::{Place, Word};
+use super::motion::Motion;
 use super::poses::PoseLayer;
 use super::registry::Registry;
 use super::{Frame, FrameKind, MAX_ENTITIES, MAX_ZONES, Names, Op, Record, Slot, ZoneId};
@@ -19,6 +20,8 @@ pub(super) struct Zone {
     pub seq: u64,
     /// The last tick that this zone delivered on the WebSocket.
     pub mark: u64,
+    /// The last tick that it delivered by either carrier.
+    pub news: u64,
     /// Whether any member may have a pose newer than the mark.
     pub overlaid: bool,
     pub members: Vec<u32>,
@@ -31,6 +34,15 @@ impl Zone {
     pub fn resolve(&self, slot: Slot, registry: &Registry) -> Option<u32> {
         let key = *self.slots.get(usize::from(slot.index))?;
         (registry.holdings.get(key as usize)?.slot == Some(slot)).then_some(key)
+    }
+
+    /// The holding that a record names, by slot or by id. `key` is this zone's.
+    #[inline]
+    pub fn resolve_record(&self, key: u32, frame: &Frame, record: &Record, registry: &Registry) -> Option<u32> {
+        match record.slot {
+            Some(slot) => self.resolve(slot, registry),
+            None => registry.find(frame.id(record), key),
+        }
     }
 }
 
@@ -54,6 +66,7 @@ pub struct World {
     pub(super) zones: Slab<Zone>,
     pub(super) zone_keys: HashMap<ZoneId, u32>,
     pub(super) poses: PoseLayer,
+    pub(super) motion: Motion,
     /// For each name, where it last stood among an entity's fields.
     pub(super) hints: Vec<u16>,
     newest_tick: u64,
@@ -65,9 +78,21 @@ pub struct World {
 impl World {
     /// An empty world, in which a sequenced remove waits this long for the add of a crossing.
     pub fn new(crossing_wait: Duration) -> Self {
-        let (names, registry, zones, zone_keys, poses, hints) = Default::default();
+        let (names, registry, zones, zone_keys, poses, motion, hints) = Default::default();
         let (newest_tick, keyframes, several_zones) = Default::default();
-        Self { names, registry, zones, zone_keys, poses, hints, newest_tick, keyframes, crossing_wait, several_zones }
+        Self {
+            names,
+            registry,
+            zones,
+            zone_keys,
+            poses,
+            motion,
+            hints,
+            newest_tick,
+            keyframes,
+            crossing_wait,
+            several_zones,
+        }
     }
 
     /// Says that the world has several zones, before a second one has been heard.
@@ -88,13 +113,14 @@ impl World {
         if self.names.catch_up(&frame.names) {
             self.hints.resize(self.names.all().len(), 0);
             self.poses.resolve_names(&self.names);
+            self.motion.resolve_names(&self.names);
         }
         if frame.zone != ZoneId::Match {
             self.newest_tick = self.newest_tick.max(frame.tick);
         }
         self.advance_mark(zone, frame.tick);
         let seq = &mut self.zones[zone as usize].seq;
-        match frame.kind {
+        let applied = match frame.kind {
             FrameKind::Keyframe(restart) => {
                 *seq = restart;
                 self.apply_keyframe(zone, frame)
@@ -107,7 +133,9 @@ impl World {
                 }
             }
             FrameKind::Unsequenced | FrameKind::Leave => self.apply_delta(now, zone, frame),
-        }
+        };
+        self.track_frame(now, zone, frame);
+        applied
     }
 
     /// Finds or makes the frame's zone, unless the frame must change nothing.
@@ -137,6 +165,10 @@ impl World {
         }
         let key = self.zones.insert(Zone { id, ..Zone::default() }) as u32;
         self.zone_keys.insert(id, key);
+        if id != ZoneId::Match && self.zones.len() == 2 && self.zone_keys.contains_key(&ZoneId::Match) {
+            // The match was keeping the time.
+            self.reset_clock();
+        }
         self.several_zones |= self.zones.len() - usize::from(self.zone_keys.contains_key(&ZoneId::Match)) > 1;
         Ok(key)
     }
@@ -163,10 +195,9 @@ impl World {
         let wait_until = waits.then(|| now + self.crossing_wait);
         let mut applied = Applied::InOrder;
         for record in frame.records() {
-            let held = match record.slot {
-                _ if record.op == Op::Add => None,
-                Some(slot) => self.zones[zone as usize].resolve(slot, &self.registry),
-                None => self.registry.find(frame.id(record), zone),
+            let held = match record.op {
+                Op::Add => None,
+                _ => self.zones[zone as usize].resolve_record(zone, frame, record, &self.registry),
             };
             match (record.op, held) {
                 (Op::Update, Some(key)) => {
@@ -241,11 +272,15 @@ impl World {
         self.suspend();
         self.remove_unclaimed();
         (self.newest_tick, self.several_zones) = (0, false);
+        self.reset_clock();
     }
 
     /// Forgets the entities of a match.
     pub fn clear_match(&mut self) {
         self.remove_zones(|id| id == ZoneId::Match, Registry::remove);
+        if self.zones.is_empty() {
+            self.reset_clock();
+        }
     }
 
     /// Forgets the grid's zones but keeps their entities in view, for a new connection's keyframes to claim.

@@ -6,12 +6,13 @@ use std::time::Duration;
 use data_encoding::{BASE64, HEXLOWER};
 use serde_json::{Map, Value as Json};
 use tickwire::ErrorKind;
-use tickwire::asobi::{Decoder, Failure, Inbound, Input, PlaneState, Settings, Switch, Uplink};
-use tickwire::world::{FrameKind, ZoneId};
+use tickwire::asobi::{Decoder, Failure, Inbound, Input, InputKind, PlaneState, Settings, Switch, Uplink};
+use tickwire::world::{FrameKind, MotionSettings, ZoneId};
 use tickwire_sandbox::asobi::wire::narrowed;
 
+use crate::support::predictor::Predictor;
 use crate::support::script::Script;
-use crate::support::{ms, with_plane};
+use crate::support::{ms, payload, with_plane};
 use crate::{files, parse, recording};
 
 #[derive(Default)]
@@ -33,6 +34,7 @@ struct Replay {
     headers: Decoder,
     compared: usize,
     moved_by_pose: usize,
+    predictor: Predictor,
 }
 
 fn bytes(line: &Json) -> Vec<u8> {
@@ -56,8 +58,10 @@ impl Replay {
         };
         let truth = recording(&format!("{name}.truth")).into_iter().map(entry).collect();
         let script = Script::signed_in(if name.contains("json") { Settings::default() } else { with_plane() });
-        let (zones, held_at, asked, headers, compared, moved_by_pose) = Default::default();
-        let mut replay = Self { script, truth, zones, held_at, asked, headers, compared, moved_by_pose };
+        let (zones, held_at, asked, headers, compared, moved_by_pose, predictor) = Default::default();
+        let mut replay = Self { script, truth, zones, held_at, asked, headers, compared, moved_by_pose, predictor };
+        let motion = MotionSettings { predict: true, ..MotionSettings::default() };
+        replay.script.session.set_motion(ms(0), Some(motion)).unwrap();
         for line in recording(name) {
             replay.script.run_until(ms(line["t"].as_u64().unwrap()));
             match (line["dir"].as_str().unwrap(), line["via"].as_str().unwrap()) {
@@ -69,11 +73,24 @@ impl Replay {
                     replay.script.feed_binary(&bytes);
                 }
                 ("in", "udp") => replay.receive_datagram(&bytes(&line)),
+                ("out", "udp") if bytes(&line)[2] == 8 => {
+                    let datagram = bytes(&line);
+                    let body = parse(str::from_utf8(&datagram[24..datagram.len() - 16]).unwrap());
+                    replay.repeat_input(&body["input"], &body["seq"]);
+                }
                 _ => continue,
             }
+            replay.predictor.handle_poll(&mut replay.script.batch);
             replay.compare(&format!("{name} at {} ms", line["t"]));
         }
         replay
+    }
+
+    fn repeat_input(&mut self, input: &Json, seq: &Json) {
+        let now = self.script.now;
+        if self.script.session.send_input(now, InputKind::World(seq.as_u64()), payload(input).root()).is_ok() {
+            self.predictor.handle_sent(&mut self.script.batch, input);
+        }
     }
 
     /// Has the session do what the recorded client did.
@@ -100,6 +117,7 @@ impl Replay {
             ("world.join" | "world.leave" | "world.find_or_create" | "world.create", _) => {
                 script.call(name, request["payload"].clone());
             }
+            ("world.input", _) => return self.repeat_input(&request["payload"], &request["seq"]),
             _ => return,
         }
         self.asked.insert(request["cid"].as_str().unwrap().to_owned(), name.to_owned());
@@ -111,6 +129,7 @@ impl Replay {
         let name = message["type"].as_str().unwrap();
         note_frame(&mut self.zones, self.headers.text(text));
         if name == "world.left" {
+            self.predictor.position = None;
             self.zones.clear();
         }
         let udp = self.script.udp;
@@ -180,7 +199,10 @@ fn note_frame(zones: &mut BTreeMap<ZoneId, Heard>, inbound: Inbound) {
     match frame.kind {
         FrameKind::Keyframe(seq) => zones.entry(frame.zone).or_default().seq = seq,
         FrameKind::Delta(seq) => zones.entry(frame.zone).or_default().seq = seq,
-        _ => return drop(zones.remove(&frame.zone)),
+        _ => {
+            zones.remove(&frame.zone);
+            return;
+        }
     }
     zones.entry(frame.zone).and_modify(|heard| heard.mark = heard.mark.max(frame.tick));
 }
@@ -205,6 +227,15 @@ fn the_view_equals_the_truth_whenever_the_websocket_has_caught_up() {
             assert_eq!(replay.script.story(), ["connected", "reconnecting", "reconnected"]);
             assert_eq!(replay.script.sent_of("world.join").len(), 1);
         }
+    }
+}
+
+#[test]
+#[ignore = "needs ../shared"]
+fn predictions_hold_through_the_recorded_crossings() {
+    for name in ["a_world_json", "d_cross_resync_rejoin", "d_fixedgw_cross_resync_rejoin"] {
+        let predictor = Replay::run(name).predictor;
+        assert!(predictor.corrections.len() > 40 && predictor.worst() < 1e-3, "{name}: {:?}", predictor.corrections);
     }
 }
 

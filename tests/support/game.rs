@@ -55,11 +55,11 @@ impl Game {
     }
 
     pub fn poll(&mut self) -> &Batch {
-        self.session.poll_batch(&mut self.batch);
+        self.session.poll_batch(self.now, &mut self.batch);
         for event in &self.batch.events {
             match event {
                 Event::Entity(event) => self.mirror.apply(event, &self.batch.view),
-                Event::Tick(_) => {}
+                Event::Tick(_) | Event::Reconcile(_) => {}
                 other => self.events.push(other.clone()),
             }
         }

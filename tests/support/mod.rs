@@ -4,6 +4,7 @@
 
 pub mod game;
 pub mod mirror;
+pub mod predictor;
 pub mod script;
 pub mod sim;
 

@@ -85,7 +85,7 @@ pub(super) struct Pose<'a> {
 }
 
 impl Pose<'_> {
-    pub fn records(&self) -> impl Iterator<Item = PoseRecord> {
+    pub fn records(&self) -> impl Iterator<Item = PoseRecord> + Clone {
         let mut reader = self.records.clone();
         std::iter::from_fn(move || {
             let [low, high, generation, mask] = reader.array().ok()?;
