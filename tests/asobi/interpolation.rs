@@ -111,6 +111,18 @@ fn the_clock_is_learned_from_traffic() {
 }
 
 #[test]
+fn a_burst_at_the_start_does_not_mislead_the_clock() {
+    let mut script = Script::in_world(on_binary_wire());
+    script.session.set_motion(ms(0), Some(MotionSettings::default())).unwrap();
+    for tick in 1..=40 {
+        script.send_binary(delta(0, tick, tick, []));
+        script.run(ms(if tick < 30 { 1 } else { 50 }));
+        assert!(script.poll().clock.render_tick <= tick as f64 + 0.5);
+    }
+    assert!((script.batch.clock.tick_rate - 20.0).abs() < 0.1 && script.batch.clock.render_tick > 39.0);
+}
+
+#[test]
 fn a_rest_and_then_a_move_are_drawn_as_they_happened() {
     let mut scene = Scene::plain();
     (1..=10).for_each(|step| scene.tick(Some(f64::from(step))));

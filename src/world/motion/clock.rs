@@ -8,6 +8,10 @@ use std::collections::VecDeque;
 const WINDOW: usize = 128;
 /// A window shorter than this says less about the rate than the last estimate does.
 const MIN_SPAN: f64 = 1.0;
+/// Ticks that arrive closer together than this were held up, all but the last.
+const BURST: f64 = 0.002;
+/// Nothing is drawn by a rate from a shorter window: a wrong guess could not be taken back.
+const MIN_RENDER_SPAN: f64 = 0.2;
 /// After a longer silence the old line has drifted, so it starts over.
 const MAX_SILENCE: f64 = 2.0;
 /// The share of ticks that should arrive before they are drawn. The rest are extrapolated.
@@ -69,6 +73,7 @@ impl TickClock {
             self.arrivals.clear();
             self.restarted = true;
         }
+        self.arrivals.pop_back_if(|last| now - last.time < BURST);
         if self.arrivals.len() == WINDOW {
             self.arrivals.pop_front();
         }
@@ -149,7 +154,7 @@ impl TickClock {
 
     /// Moves the render clock on. It changes speed to reach `delay`, and never runs backwards.
     pub fn render(&mut self, now: f64, delay: f64) -> Option<f64> {
-        let period = self.period()?;
+        let period = self.period().filter(|_| self.restarted || self.span() >= MIN_RENDER_SPAN)?;
         let target = self.arriving(now)? - delay / period;
         let tick = self.render.map_or(target, |last| {
             let elapsed = (now - last.time) / period;
