@@ -96,6 +96,17 @@ fn memory_does_not_follow_the_time_away() {
 }
 
 #[test]
+fn the_memory_of_a_large_message_is_given_back() {
+    let mut script = Script::in_world(Settings::default());
+    let held = allocation_counter::measure(|| {
+        script.push("world.terrain", json!(vec![0; 500_000]));
+        (0..300).for_each(|_| script.push("world.small", json!({})));
+        script.events = Vec::new();
+    });
+    assert!(held.bytes_current < 100_000, "{held:?}");
+}
+
+#[test]
 fn a_full_queue_counts_what_it_drops_and_keeps_results_and_lifecycle() {
     let mut script = Script::in_world(Settings { max_queued_bytes: 10_000, ..Settings::default() });
     let request = script.call("session.heartbeat", json!({}));

@@ -51,11 +51,28 @@ pub struct Decoder {
     envelope: Payload,
     message: Message,
     frame: Frame,
+    /// Messages since the last large one, until its memory has been given back.
+    small_run: Option<u16>,
 }
 
+const LARGE_MESSAGE_BYTES: usize = 64 << 10;
+/// A world of large ticks has small messages between them too.
+const SMALL_RUN_TO_SHRINK: u16 = 256;
+
 impl Decoder {
+    /// Frees the buffers that a large message grew, once such messages have stopped.
+    fn note_size(&mut self, bytes: usize) {
+        self.small_run = if bytes >= LARGE_MESSAGE_BYTES { Some(0) } else { self.small_run.map(|run| run + 1) };
+        if self.small_run == Some(SMALL_RUN_TO_SHRINK) {
+            let names = std::mem::take(&mut self.frame.names);
+            *self = Self::default();
+            self.frame.names = names;
+        }
+    }
+
     /// Decodes a binary message.
     pub fn binary<'a>(&'a mut self, bytes: &'a [u8]) -> Inbound<'a> {
+        self.note_size(bytes.len());
         match binary::decode(bytes, &mut self.frame) {
             Ok(()) => Inbound::Tick(&self.frame, Source::Binary(bytes)),
             Err(malformed) => Inbound::Malformed(malformed),
@@ -64,6 +81,7 @@ impl Decoder {
 
     /// Decodes a text message.
     pub fn text<'a>(&'a mut self, text: &'a str) -> Inbound<'a> {
+        self.note_size(text.len());
         let malformed = |cause| Inbound::Malformed(Malformed { cause, zone: None });
         if self.envelope.load_json(text).is_err() {
             return malformed("a text message is not JSON, or nests more than 127 deep");
