@@ -2,9 +2,11 @@
 
 mod json;
 mod payload;
+mod variant;
 
 pub(crate) use json::unwritable;
 pub use payload::Payload;
+pub use variant::VariantType;
 
 /// How deeply arrays and objects may nest.
 pub const MAX_DEPTH: usize = 127;
@@ -51,7 +53,7 @@ pub struct Node {
     pub offset: u32,
     /// Nodes in this value, itself included: add it to reach the next sibling. Not read in a payload that you send.
     pub span: u32,
-    /// An integer or a boolean.
+    /// An integer or a boolean. In a null, text, array or object: zero, or its Godot type for Freelay.
     pub integer: i64,
     /// A float, or an integer as a double.
     pub number: f64,

@@ -116,11 +116,28 @@ impl Payload {
         (node.len, node.span) = (len as u32, span);
     }
 
+    /// Sets the `integer` of a node that is not a number or a boolean.
+    pub(super) fn set_tag(&mut self, index: usize, tag: i64) {
+        let node = &mut self.nodes[index];
+        if matches!(node.kind, Kind::Null | Kind::Text | Kind::Array | Kind::Object) {
+            node.integer = tag;
+        }
+    }
+
+    /// Drops the nodes from this index on, and their data.
+    pub(super) fn truncate(&mut self, index: usize) {
+        let first_with_data = self.nodes.drain(index..).find(|node| matches!(node.kind, Kind::Text | Kind::Bytes));
+        self.data.truncate(first_with_data.map_or(usize::MAX, |node| node.offset as usize));
+    }
+
     /// Adds a copy of a value. An absent one adds nothing.
     pub fn push_value(&mut self, value: Value<'_>) {
         for (node, bytes) in value.contents() {
             match bytes {
-                Some(bytes) => self.push_data(node.kind, bytes),
+                Some(bytes) => {
+                    self.push_data(node.kind, bytes);
+                    self.set_tag(self.nodes.len() - 1, node.integer);
+                }
                 None if node.kind == Kind::Absent => {}
                 None => self.nodes.push(node),
             }
@@ -141,6 +158,7 @@ impl Payload {
     fn load_value(&mut self, rest: &mut std::slice::Iter<Node>, data: &[u8], depth: usize) -> Result<()> {
         let node =
             rest.next().ok_or_else(|| Error::argument("the payload has fewer nodes than its containers count"))?;
+        let index = self.nodes.len();
         match node.kind {
             Kind::Absent => return Err(Error::argument("a payload node has no kind")),
             Kind::Null => self.push_null(),
@@ -171,6 +189,7 @@ impl Payload {
                 self.close(opened, node.len as usize);
             }
         }
+        self.set_tag(index, node.integer);
         Ok(())
     }
 }
