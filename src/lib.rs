@@ -7,6 +7,8 @@ pub mod asobi;
 mod client;
 mod error;
 mod ffi;
+#[cfg(feature = "freelay")]
+pub mod freelay;
 #[doc(hidden)]
 pub mod net;
 pub mod value;

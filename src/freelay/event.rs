@@ -1,0 +1,174 @@
+//! What the game is told.
+
+use std::collections::VecDeque;
+use std::fmt;
+use std::ops::Range;
+
+use super::PeerId;
+
+/// A joined channel. The caller chooses it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ChannelId(pub u64);
+
+/// A private session. The caller chooses an odd id for each that it dials; incoming ones get even ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ConnectionId(pub u64);
+
+/// Where a message goes or came through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// Signed, to everyone who listens.
+    Channel(ChannelId),
+    /// Encrypted, to one peer.
+    Connection(ConnectionId),
+}
+
+/// A peer whose signature has been checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Peer {
+    /// Its name.
+    pub id: PeerId,
+    /// Its Ed25519 key.
+    pub public_key: [u8; 32],
+}
+
+/// Why a client, a channel or a connection ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum CloseReason {
+    /// The game closed it.
+    ClosedLocally,
+    /// The game left the channel, or closed the client.
+    Left,
+    /// The game rejected the request.
+    RejectedLocally,
+    /// The peer rejected the request: 0 unspecified, 1 declined, 2 rate limited, 3 unsupported version, 4 shutting down.
+    RejectedByPeer(u8),
+    /// The peer closed the connection, with one of the same numbers.
+    ClosedByPeer(u8),
+    /// The session was not ready in time.
+    HandshakeTimeout,
+    /// The peer's ephemeral key was not usable.
+    HandshakeFailed,
+    /// The peer was offline for 20 s.
+    PeerOffline,
+    /// Nothing came from the peer for 60 s.
+    Silence,
+    /// This client was without its broker for 15 s or more.
+    BrokerOutage,
+    /// The client has as many channels or connections as it may.
+    TooMany,
+    /// The broker refused for good.
+    Refused(String),
+}
+
+impl fmt::Display for CloseReason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::ClosedLocally => "closed locally",
+            Self::Left => "left",
+            Self::RejectedLocally => "rejected locally",
+            Self::RejectedByPeer(reason) => return write!(f, "rejected by peer (reason {reason})"),
+            Self::ClosedByPeer(reason) => return write!(f, "closed by peer (reason {reason})"),
+            Self::HandshakeTimeout => "handshake timeout",
+            Self::HandshakeFailed => "handshake failed",
+            Self::PeerOffline => "peer went offline",
+            Self::Silence => "peer went silent",
+            Self::BrokerOutage => "broker outage",
+            Self::TooMany => "too many channels or connections",
+            Self::Refused(reason) => reason,
+        })
+    }
+}
+
+/// Something that happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    /// The first connection to a broker is ready.
+    Opened,
+    /// The broker was lost, for this reason. The client is trying again.
+    Disconnected(String),
+    /// A later connection to a broker is ready.
+    Reconnected,
+    /// An attempt to reach a broker failed, for this reason.
+    ConnectionFailed(String),
+    /// The client has stopped.
+    Closed(CloseReason),
+    /// This many reliable messages were discarded, or given up without an acknowledgement.
+    ReliableDropped(u64),
+    /// This many unreliable messages were not sent: a newer one took their place, or the broker was away.
+    UnreliableDropped(u64),
+    /// This many messages are waiting for `outbound_limit`. It comes at most once a second.
+    OutboundThrottled(u64),
+    /// Another client is online with this identity.
+    DuplicateIdentity,
+    /// The channel's messages now arrive.
+    Joined(ChannelId),
+    /// The channel has ended.
+    Left(ChannelId, CloseReason),
+    /// A peer became a member.
+    PeerJoined(ChannelId, Peer),
+    /// A member left or went offline.
+    PeerLeft(ChannelId, Peer),
+    /// A message came.
+    Message(Route, Peer),
+    /// A peer asks for a session.
+    ConnectionRequested(ConnectionId, Peer),
+    /// The session can carry messages.
+    Ready(ConnectionId, Peer),
+    /// The peer, or this client, is without its broker.
+    Interrupted(ConnectionId),
+    /// Both are back.
+    Resumed(ConnectionId),
+    /// The session, or the attempt at one, has ended.
+    ConnectionClosed(ConnectionId, PeerId, CloseReason),
+    /// This many events were dropped because the game did not poll.
+    Overflow(u64),
+    /// An authentic message was not a Variant, for this reason. Its payload has only the raw bytes.
+    Undecodable(Route, Peer, String),
+}
+
+/// How many incoming publishes were dropped, by cause.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Stats {
+    /// Malformed, forged or altered.
+    pub invalid: u64,
+    /// Seen before, or older than one that was.
+    pub replayed: u64,
+    /// Too far from the sender's present.
+    pub stale: u64,
+    /// Over 65,536 bytes.
+    pub oversized: u64,
+    /// From a muted peer.
+    pub muted: u64,
+    /// Past `inbound_limit_per_peer`.
+    pub rate_limited: u64,
+    /// From a new peer while the table of peers, members or requests was full.
+    pub crowded_out: u64,
+}
+
+/// Events that wait to be polled, with their messages' bytes side by side.
+#[derive(Default)]
+pub(super) struct Events {
+    queue: VecDeque<(Event, Range<usize>)>,
+    pub bytes: Vec<u8>,
+}
+
+impl Events {
+    pub fn push(&mut self, event: Event) {
+        self.queue.push_back((event, 0..0));
+    }
+
+    /// Adds a message whose payload is what was appended to `bytes` from `start` on.
+    pub fn push_message(&mut self, route: Route, peer: Peer, start: usize) {
+        self.queue.push_back((Event::Message(route, peer), start..self.bytes.len()));
+    }
+
+    pub fn pop(&mut self) -> Option<(Event, &[u8])> {
+        let Some((event, range)) = self.queue.pop_front() else {
+            self.bytes.clear();
+            return None;
+        };
+        Some((event, &self.bytes[range]))
+    }
+}

@@ -1,0 +1,58 @@
+//! The Freelay protocol: signed lobbies and encrypted sessions through any MQTT broker.
+//!
+//! [`Engine`] is one client. It opens no socket and reads no clock or random source: its caller gives it the time and
+//! the broker's bytes with `handle_*`, and takes bytes, events and deadlines from it with `poll_*`.
+
+mod bucket;
+mod channels;
+mod cipher;
+mod config;
+mod engine;
+mod envelope;
+mod event;
+mod handshake;
+mod link;
+mod mqtt;
+mod names;
+mod outbox;
+mod peers;
+mod presence;
+mod profile;
+mod sessions;
+mod stream;
+mod time;
+
+pub use config::{Config, RateLimit};
+pub use engine::{Backlog, Engine, Random};
+pub use event::{ChannelId, CloseReason, ConnectionId, Event, Peer, Route, Stats};
+pub use link::LinkAction;
+pub use names::PeerId;
+pub use profile::Profile;
+pub use time::Now;
+
+/// The protocol's names and bytes, for tools and tests.
+pub mod wire {
+    pub use super::cipher::{FrameKey, FrameType, SessionKeys};
+    pub use super::envelope::{Envelope, EnvelopeType, Stamp};
+    pub use super::names::{ChannelKey, SessionId, Topics};
+}
+
+/// The most that one MQTT payload may hold.
+const MAX_PUBLISH_BYTES: usize = 65_536;
+
+/// The largest payload of a channel message.
+pub const MAX_CHANNEL_BYTES: usize = MAX_PUBLISH_BYTES - envelope::OVERHEAD;
+
+/// The largest payload of a session message.
+pub const MAX_SESSION_BYTES: usize = MAX_PUBLISH_BYTES - cipher::OVERHEAD;
+
+/// The most channels that a client can be in.
+pub const MAX_CHANNELS: usize = 64;
+
+/// The most connections that a client can have, requests included.
+pub const MAX_CONNECTIONS: usize = 256;
+
+/// The first byte of every envelope and frame.
+const VERSION: u8 = 1;
+
+type Map<K, V> = foldhash::HashMap<K, V>;
