@@ -63,7 +63,7 @@ pub struct Engine {
     pub(super) session_ids: Map<SessionId, ConnectionId>,
     /// Recent requests that have ended, with the reason if they were rejected.
     pub(super) answered: VecDeque<(SessionId, Option<u8>)>,
-    pub(super) last_incoming: u64,
+    pub(super) last_incoming: u32,
     random: Random,
     /// When the broker was lost, if this client has had one since it was opened.
     lost_at: Option<Duration>,

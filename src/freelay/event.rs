@@ -8,11 +8,11 @@ use super::PeerId;
 
 /// A joined channel. The caller chooses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ChannelId(pub u64);
+pub struct ChannelId(pub u32);
 
 /// A private session. The caller chooses an odd id for each that it dials; incoming ones get even ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ConnectionId(pub u64);
+pub struct ConnectionId(pub u32);
 
 /// Where a message goes or came through.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,7 +129,6 @@ pub enum Event {
 
 /// How many incoming publishes were dropped, by cause.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
 pub struct Stats {
     /// Malformed, forged or altered.
     pub invalid: u64,

@@ -142,8 +142,12 @@ impl Engine {
             self.stats.crowded_out += 1;
             return self.send_reject(peer.id, session, reason::RATE_LIMITED);
         }
-        self.last_incoming += 2;
-        let id = ConnectionId(self.last_incoming);
+        let id = loop {
+            self.last_incoming = self.last_incoming.checked_add(2).unwrap_or(2);
+            if !self.sessions.contains_key(&ConnectionId(self.last_incoming)) {
+                break ConnectionId(self.last_incoming);
+            }
+        };
         self.add_session(id, session, peer.id, Phase::Requested { peer, ephemeral });
         self.events.push(Event::ConnectionRequested(id, peer));
         if self.config.auto_accept_peers {

@@ -1,4 +1,4 @@
-//! Runs the Asobi stand-in until it is interrupted.
+//! Runs the Asobi stand-in, or the MQTT broker, until it is interrupted.
 
 use std::error::Error;
 use std::io;
@@ -9,6 +9,7 @@ use std::time::Duration;
 use clap::{ArgMatches, Command, arg, value_parser};
 use serde_json::{Value, json};
 use tickwire_sandbox::asobi::Faults;
+use tickwire_sandbox::broker::{Broker, Settings, Transport};
 use tickwire_sandbox::{Config, Sandbox};
 
 fn command() -> Command {
@@ -43,6 +44,19 @@ fn command() -> Command {
             arg!(--"block-udp" "Lose every datagram"),
             arg!(--set <JSON> "Anything that POST /sandbox/set takes"),
         ])
+        .subcommand(
+            Command::new("broker")
+                .about("An MQTT broker for Freelay. Prints its mqtt, ws, mqtts and wss URLs, one a line.")
+                .args([
+                    arg!(--port <PORT> "Plain port on loopback [default: a free one]").value_parser(value_parser!(u16)),
+                    arg!(--"tls-port" <PORT> "TLS port [default: a free one]").value_parser(value_parser!(u16)),
+                    arg!(--tls <CA_FILE> "Write the certificate to trust to this file")
+                        .value_parser(value_parser!(PathBuf)),
+                    arg!(--username <NAME> "Require this user name").requires("password"),
+                    arg!(--password <PASSWORD> "Require this password").requires("username"),
+                    arg!(--"exit-with-stdin" "Exit when standard input closes"),
+                ]),
+        )
 }
 
 fn config(args: &ArgMatches) -> Config {
@@ -70,7 +84,17 @@ fn config(args: &ArgMatches) -> Config {
     config
 }
 
+fn run_broker(args: &ArgMatches) -> Result<(), Box<dyn Error>> {
+    let ports = ["port", "tls-port"].map(|name| args.get_one(name).copied().unwrap_or(0));
+    let credentials = args.get_one("username").cloned().zip(args.get_one("password").cloned());
+    let broker = Broker::start_on(ports, Settings { credentials, ..Settings::default() })?;
+    serve(args, &Transport::ALL.map(|transport| broker.url(transport)).join("\n"), Some(broker.ca_pem()))
+}
+
 fn run(args: &ArgMatches) -> Result<(), Box<dyn Error>> {
+    if let Some(args) = args.subcommand_matches("broker") {
+        return run_broker(args);
+    }
     let sandbox = Sandbox::start(config(args))?;
     for name in ["udp-loss", "udp-delay-ms", "udp-jitter-ms", "ws-delay-ms", "pose-delay-ms"] {
         if let Some(value) = args.get_one::<f64>(name) {
@@ -81,10 +105,15 @@ fn run(args: &ArgMatches) -> Result<(), Box<dyn Error>> {
         let changes: Value = serde_json::from_str(text).map_err(|error| format!("--set is not JSON: {error}"))?;
         sandbox.with_server(|server, _| server.set(&changes))?;
     }
-    if let (Some(path), Some(pem)) = (args.get_one::<PathBuf>("tls"), sandbox.ca_pem()) {
+    serve(args, &sandbox.url(), sandbox.ca_pem())
+}
+
+/// Says where the server is, and waits.
+fn serve(args: &ArgMatches, urls: &str, ca_pem: Option<&str>) -> Result<(), Box<dyn Error>> {
+    if let (Some(path), Some(pem)) = (args.get_one::<PathBuf>("tls"), ca_pem) {
         std::fs::write(path, pem).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     }
-    println!("{}", sandbox.url());
+    println!("{urls}");
     if args.get_flag("exit-with-stdin") {
         io::copy(&mut io::stdin(), &mut io::sink())?;
         return Ok(());

@@ -1,0 +1,11 @@
+//! The Freelay protocol on virtual time, through the sandbox's broker.
+
+#![cfg(feature = "freelay")]
+
+mod channels;
+mod clocks;
+mod hostile;
+mod limits;
+mod link;
+mod sessions;
+mod sim;
