@@ -1,4 +1,5 @@
-//! A multiplayer client SDK. [`AsobiClient`] plays on an Asobi server; the C API in `include/tickwire.h` wraps it.
+//! A multiplayer client SDK. [`AsobiClient`] plays on an Asobi server, and [`FreelayClient`] without a server,
+//! through an MQTT broker. The C API in `include/tickwire.h` wraps both.
 
 #![warn(missing_docs)]
 
@@ -17,5 +18,7 @@ pub mod world;
 
 #[cfg(feature = "asobi")]
 pub use client::{AsobiClient, AsobiConfig, DeviceCredentials};
+#[cfg(feature = "freelay")]
+pub use client::{ChannelView, ConnectionView, FreelayClient, FreelayConfig, FreelayView, SessionState};
 pub use error::{Error, ErrorKind, Result};
 pub use net::NetConfig;

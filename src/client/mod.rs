@@ -4,10 +4,14 @@
 mod asobi;
 #[cfg(feature = "asobi")]
 mod asobi_driver;
+#[cfg(feature = "freelay")]
+mod freelay;
 mod runner;
 
 #[cfg(feature = "asobi")]
 pub use asobi::{AsobiClient, AsobiConfig, DeviceCredentials};
+#[cfg(feature = "freelay")]
+pub use freelay::{ChannelView, ConnectionView, FreelayClient, FreelayConfig, FreelayView, SessionState};
 pub(crate) use runner::panic_error;
 
 use crate::net::{NetError, NetErrorKind};

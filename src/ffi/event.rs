@@ -13,7 +13,7 @@ use crate::value::Kind;
 /// cbindgen:rename-all=None
 #[derive(Clone, Copy)]
 #[repr(u32)]
-#[cfg_attr(not(feature = "asobi"), allow(dead_code))]
+#[cfg_attr(not(all(feature = "asobi", feature = "freelay")), allow(dead_code))]
 pub enum tickwire_event_kind {
     /// The request `id` ended. `failure` is NULL if it succeeded. `payload` is what the server sent (for an RPC that
     /// succeeded, its result), and `name` the type of the socket message that answered, if one did.
@@ -62,6 +62,48 @@ pub enum tickwire_event_kind {
     /// up to the seq in `number` applied. `payload` is an array of the inputs since, oldest first. Before you send
     /// another, run your step on that state for each, and give the outcome to `tickwire_asobi_set_predicted`.
     TICKWIRE_EVENT_RECONCILE = 21,
+    /// Freelay: the first connection to a broker is ready. Each later one gives `TICKWIRE_EVENT_RECONNECTED`.
+    TICKWIRE_EVENT_OPENED = 32,
+    /// Freelay: the broker was lost, for the reason in `text`. The client is trying again.
+    TICKWIRE_EVENT_BROKER_LOST = 33,
+    /// Freelay: an attempt to reach a broker failed, for the reason in `text`. The client goes on trying.
+    TICKWIRE_EVENT_CONNECTION_FAILED = 34,
+    /// Freelay: the client has stopped, for the `tickwire_close_reason` in `reason`, which `text` spells out.
+    TICKWIRE_EVENT_CLOSED = 35,
+    /// `number` reliable messages were discarded, or given up without the broker's acknowledgement.
+    TICKWIRE_EVENT_RELIABLE_DROPPED = 36,
+    /// `number` unreliable messages were not sent: a newer one took their place, or the broker was away.
+    TICKWIRE_EVENT_UNRELIABLE_DROPPED = 37,
+    /// `number` messages are waiting for `outbound_limit`. It comes at most once a second.
+    TICKWIRE_EVENT_OUTBOUND_THROTTLED = 38,
+    /// Another client is online with this client's profile.
+    TICKWIRE_EVENT_DUPLICATE_IDENTITY = 39,
+    /// The messages of the channel `id` now arrive.
+    TICKWIRE_EVENT_CHANNEL_JOINED = 40,
+    /// The channel `id` has ended, for `reason` and `text`.
+    TICKWIRE_EVENT_CHANNEL_LEFT = 41,
+    /// The peer with the id `name` and the 32-byte public key `text` became a member of the channel `id`.
+    TICKWIRE_EVENT_PEER_JOINED = 42,
+    /// The peer `name`, `text` is no longer a member of the channel `id`.
+    TICKWIRE_EVENT_PEER_LEFT = 43,
+    /// The peer `name`, `text`, who need not be a member, signed this `payload` in the channel `id`.
+    TICKWIRE_EVENT_CHANNEL_MESSAGE = 44,
+    /// The peer `name`, `text` asks for the connection `id`. Accept or reject it, unless `auto_accept_peers` has.
+    TICKWIRE_EVENT_CONNECTION_REQUESTED = 45,
+    /// The connection `id` with the peer `name`, `text` can carry messages.
+    TICKWIRE_EVENT_CONNECTION_READY = 46,
+    /// The peer `name`, `text` sent this `payload` on the connection `id`.
+    TICKWIRE_EVENT_CONNECTION_MESSAGE = 47,
+    /// One end of the connection `id` is without its broker. Reliable messages wait.
+    TICKWIRE_EVENT_CONNECTION_INTERRUPTED = 48,
+    /// Both ends of the connection `id` are back.
+    TICKWIRE_EVENT_CONNECTION_RESUMED = 49,
+    /// The connection `id` with the peer `name` has ended, or never became ready, for `reason` and `text`. `number` is
+    /// the peer's own reason, if it closed or rejected it.
+    TICKWIRE_EVENT_CONNECTION_CLOSED = 50,
+    /// The peer `name` sent something on the channel or connection `id` that is not a Variant: `text` says why.
+    /// `payload` has only the raw bytes. Usually the two ends disagree about `raw_payloads`.
+    TICKWIRE_EVENT_UNDECODABLE = 51,
 }
 
 /// Why a request or a connection failed.

@@ -14,6 +14,8 @@ mod asobi_events;
 #[cfg(feature = "asobi")]
 mod asobi_motion;
 mod event;
+#[cfg(feature = "freelay")]
+mod freelay;
 mod guard;
 mod payload;
 mod pin;

@@ -19,7 +19,7 @@ pub struct tickwire_payload {
     pub node_count: usize,
     /// What text and byte nodes point into.
     pub data: tickwire_text,
-    /// The value's original bytes: JSON for Asobi.
+    /// The value's original bytes: JSON for Asobi, and for Freelay a Godot Variant or the raw payload.
     pub raw: tickwire_text,
 }
 

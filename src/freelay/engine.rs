@@ -19,7 +19,7 @@ use super::peers::{FRESH_MS, Peers, Sender};
 use super::presence::Beacon;
 use super::sessions::Session;
 use super::time::{Alarm, Clock};
-use super::{CloseReason, Config, ConnectionId, Event, Map, Now, PeerId, Profile, Route, Stats};
+use super::{ClientState, CloseReason, Config, ConnectionId, Event, Map, Now, PeerId, Profile, Route, Stats};
 use super::{MAX_CHANNEL_BYTES, MAX_SESSION_BYTES};
 use crate::{Error, Result};
 
@@ -129,6 +129,17 @@ impl Engine {
         }
     }
 
+    /// How far the client is with its broker.
+    pub fn state(&self) -> ClientState {
+        match self.link.state {
+            State::Closed => ClientState::Closed,
+            State::Up { .. } if self.closing_until.is_some() => ClientState::Closing,
+            State::Up { .. } => ClientState::Open,
+            _ if self.lost_at.is_some() => ClientState::Reconnecting,
+            _ => ClientState::Connecting,
+        }
+    }
+
     /// Whether the client has stopped, or was never opened.
     pub fn is_closed(&self) -> bool {
         self.link.state == State::Closed
@@ -150,7 +161,7 @@ impl Engine {
     fn finish(&mut self, reason: CloseReason) {
         let was_open = !self.is_closed() || reason != CloseReason::ClosedLocally;
         self.closing_until = None;
-        self.outbox.sign_off(&self.beacon.topic, &mut self.link, self.clock);
+        self.outbox.sign_off(&self.beacon.topic, &mut self.link, &self.config, self.clock);
         self.link.close();
         self.report_drops();
         if was_open {
@@ -453,6 +464,11 @@ impl Engine {
     /// The next thing to do with the socket.
     pub fn poll_action(&mut self) -> Option<LinkAction> {
         self.link.actions.pop_front()
+    }
+
+    /// Whether [`poll_event`](Self::poll_event) has something to give.
+    pub fn has_events(&self) -> bool {
+        !self.events.is_empty()
     }
 
     /// The next event, with its payload if it is a message.

@@ -23,6 +23,14 @@ pub enum Route {
     Connection(ConnectionId),
 }
 
+impl Route {
+    /// The channel's or the connection's id.
+    pub fn id(self) -> u32 {
+        let (Self::Channel(ChannelId(id)) | Self::Connection(ConnectionId(id))) = self;
+        id
+    }
+}
+
 /// A peer whose signature has been checked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Peer {
@@ -30,6 +38,23 @@ pub struct Peer {
     pub id: PeerId,
     /// Its Ed25519 key.
     pub public_key: [u8; 32],
+}
+
+/// How far a client is with its broker.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+pub enum ClientState {
+    /// Not opened yet, closed, or refused for good.
+    #[default]
+    Closed = 0,
+    /// Opened, and has not reached a broker yet.
+    Connecting = 1,
+    /// Connected.
+    Open = 2,
+    /// Has lost its broker, and is trying again.
+    Reconnecting = 3,
+    /// Sending what is left before it signs off.
+    Closing = 4,
 }
 
 /// Why a client, a channel or a connection ended.
@@ -121,8 +146,8 @@ pub enum Event {
     Resumed(ConnectionId),
     /// The session, or the attempt at one, has ended.
     ConnectionClosed(ConnectionId, PeerId, CloseReason),
-    /// This many events were dropped because the game did not poll.
-    Overflow(u64),
+    /// This many messages were dropped because the game did not poll.
+    MessagesDropped(u64),
     /// An authentic message was not a Variant, for this reason. Its payload has only the raw bytes.
     Undecodable(Route, Peer, String),
 }
@@ -161,6 +186,10 @@ impl Events {
     /// Adds a message whose payload is what was appended to `bytes` from `start` on.
     pub fn push_message(&mut self, route: Route, peer: Peer, start: usize) {
         self.queue.push_back((Event::Message(route, peer), start..self.bytes.len()));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
     }
 
     pub fn pop(&mut self) -> Option<(Event, &[u8])> {

@@ -24,7 +24,7 @@ mod time;
 
 pub use config::{Config, RateLimit};
 pub use engine::{Backlog, Engine, Random};
-pub use event::{ChannelId, CloseReason, ConnectionId, Event, Peer, Route, Stats};
+pub use event::{ChannelId, ClientState, CloseReason, ConnectionId, Event, Peer, Route, Stats};
 pub use link::LinkAction;
 pub use names::PeerId;
 pub use profile::Profile;

@@ -375,9 +375,14 @@ impl Outbox {
         }
     }
 
-    /// Gives up on every message, and if the broker is there writes every farewell and then `presence` as offline,
-    /// whatever the budgets. Every stream must have been ended.
-    pub fn sign_off(&mut self, presence: &Arc<str>, link: &mut Link, clock: Clock) {
+    /// If the broker is there, writes a last bufferful of messages, every farewell and then `presence` as offline,
+    /// whatever the windows. Every message without an acknowledgement counts as dropped. Every stream must have ended.
+    pub fn sign_off(&mut self, presence: &Arc<str>, link: &mut Link, config: &Config, clock: Clock) {
+        for id in self.busy.clone().into_iter().filter(|_| !config.outbound_limit.is_enabled()) {
+            while link.is_up() && !link.is_congested() && self.streams[id].next().is_some() {
+                self.publish_message(id, link, config, clock);
+            }
+        }
         self.busy.clone().into_iter().for_each(|id| self.drop_queue(id));
         if link.is_up() {
             self.queue_farewells(clock);

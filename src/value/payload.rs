@@ -46,6 +46,12 @@ impl Payload {
         size_of_val(&self.nodes[..]) + self.data.len() + self.raw.len()
     }
 
+    /// The bytes that the payload holds on to.
+    #[cfg(feature = "freelay")]
+    pub(crate) fn capacity(&self) -> usize {
+        self.nodes.capacity() * size_of::<Node>() + self.data.capacity() + self.raw.capacity()
+    }
+
     /// Empties the payload and keeps its memory.
     pub fn clear(&mut self) {
         self.nodes.clear();

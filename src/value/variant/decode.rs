@@ -106,7 +106,7 @@ impl<'a> Decoder<'a> {
             self.value(depth + 1)?;
         }
         self.out.close(opened, len);
-        if kind == Kind::Object && has_repeated_key(self.out.value_at(opened)) {
+        if kind == Kind::Object && has_repeated_key(Value::at(self.out.nodes(), opened, self.out.data())) {
             keep_last_values(self.out, opened);
         }
         if contents != 0 {
@@ -225,7 +225,7 @@ fn last_values(object: Value<'_>) -> HashMap<Key<'_>, Value<'_>> {
 
 /// Rewrites the last object so that, as in Godot, a repeated key has its first place and its last value.
 fn keep_last_values(out: &mut Payload, opened: usize) {
-    let object = Payload::from(out.value_at(opened));
+    let object = Payload::from(Value::at(out.nodes(), opened, out.data()));
     let mut values = last_values(object.root());
     let len = values.len();
     out.truncate(opened + 1);

@@ -1,0 +1,153 @@
+//! Runs the Freelay engine between the mailbox and the network.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::inbox::Spare;
+use super::mailbox::{Command, Commands, Shared};
+use crate::client::runner::Driver;
+use crate::freelay::{Engine, Event, LinkAction, Now};
+use crate::net::{Address, LinkId, Net, NetEvent, Scheme};
+use crate::value::Payload;
+
+/// How long a closing client, and one that is being dropped, goes on sending its backlog.
+const CLOSE_GRACE: Duration = Duration::from_secs(5);
+const DROP_GRACE: Duration = Duration::from_millis(20);
+
+/// What a burst of commands may leave allocated.
+const KEPT_BYTES: usize = 256 << 10;
+
+pub(super) struct FreelayDriver {
+    shared: Arc<Shared>,
+    engine: Engine,
+    net: Net,
+    brokers: Vec<Address>,
+    link: Option<(LinkId, usize)>,
+    raw_payloads: bool,
+    signing_off: bool,
+    commands: Commands,
+    events: Vec<(Event, Payload)>,
+    spare: Spare,
+}
+
+impl FreelayDriver {
+    pub fn new(shared: Arc<Shared>, engine: Engine, net: Net, brokers: Vec<Address>, raw_payloads: bool) -> Self {
+        let (link, signing_off, commands, events, spare) = Default::default();
+        Self { shared, engine, net, brokers, link, raw_payloads, signing_off, commands, events, spare }
+    }
+
+    fn run_commands(&mut self, now: Now) {
+        self.shared.mailbox().take_commands(&mut self.commands);
+        let (engine, Commands { list, bytes: all }) = (&mut self.engine, &mut self.commands);
+        for command in list.drain(..) {
+            match command {
+                Command::Open => engine.open(now),
+                Command::Close => engine.close(now, CLOSE_GRACE),
+                Command::Join(id, name) => engine.join(now, id, &name),
+                Command::Leave(id) => engine.leave(now, id),
+                Command::Connect(id, peer) => engine.connect(now, id, peer),
+                Command::Accept(id) => engine.accept(now, id),
+                Command::Reject(id) => engine.reject(now, id),
+                Command::CloseConnection(id) => engine.close_connection(now, id),
+                Command::Mute(peer, muted) => engine.set_muted(peer, muted),
+                Command::Send { route, bytes, reliable } => engine.send(now, route, &all[bytes], reliable),
+            }
+        }
+        all.clear();
+        all.shrink_to(KEPT_BYTES);
+    }
+
+    /// Tells whether there were any.
+    fn dispatch_outputs(&mut self, now: Now) -> bool {
+        let (mut busy, link) = (false, self.link.map(|(link, _)| link));
+        self.engine.poll_transmit(now, link.map_or(0, |link| self.net.unsent_bytes(link)), |bytes| {
+            link.into_iter().for_each(|link| self.net.send_binary(link, bytes));
+            busy = true;
+        });
+        while let Some(action) = self.engine.poll_action() {
+            busy = true;
+            match (action, self.link) {
+                (LinkAction::Dial(index), _) => {
+                    let link = match &self.brokers[index] {
+                        bare if matches!(bare.scheme(), Scheme::Mqtt | Scheme::Mqtts) => self.net.open_stream(bare),
+                        websocket => self.net.open_websocket(websocket, Some("mqtt")),
+                    };
+                    self.link = Some((link, index));
+                    continue;
+                }
+                // The broker is left to close first: closing with its answers unread would reset the connection.
+                (LinkAction::HangUp, _) if self.signing_off => continue,
+                (LinkAction::HangUp, Some((link, _))) => self.net.close(link),
+                (LinkAction::Abort, Some((link, _))) => self.net.abort(link),
+                (_, None) => {}
+            }
+            self.link = None;
+        }
+        busy
+    }
+
+    fn publish(&mut self) {
+        while let Some((mut event, bytes)) = self.engine.poll_event() {
+            let Event::Message(route, peer) = event else {
+                self.events.push((event, Payload::default()));
+                continue;
+            };
+            let mut payload = self.spare.get();
+            if self.raw_payloads {
+                payload.clear();
+                payload.push_bytes(bytes);
+                payload.set_raw(bytes);
+            } else if let Err(error) = payload.load_variant(bytes) {
+                event = Event::Undecodable(route, peer, error.message.into());
+            }
+            self.events.push((event, payload));
+        }
+        self.shared.mailbox().publish(&mut self.events, &mut self.spare, &self.engine);
+    }
+}
+
+impl Driver for FreelayDriver {
+    fn turn(&mut self, limit: Option<Duration>) -> bool {
+        let now = self.shared.now();
+        self.run_commands(now);
+        let mut busy = self.dispatch_outputs(now);
+        // With news to give, this turn must end, so that a game that waits for it is woken.
+        let has_news = self.engine.has_events();
+        self.publish();
+        let due_in = self.engine.poll_timeout().map(|deadline| deadline.saturating_sub(self.shared.elapsed()));
+        let wait = due_in.into_iter().chain(limit).chain(has_news.then_some(Duration::ZERO)).min();
+        let Self { shared, engine, link, brokers, .. } = self;
+        self.net.turn(wait, |id, event| {
+            let Some((_, index)) = link.filter(|&(current, _)| current == id) else { return };
+            busy = true;
+            let now = shared.now();
+            let reason = match event {
+                NetEvent::Opened { .. } => return engine.handle_link_opened(now),
+                NetEvent::Binary(bytes) => return engine.handle_link_bytes(now, bytes),
+                NetEvent::Activity | NetEvent::Pong => return engine.handle_link_activity(now),
+                NetEvent::Text(_) | NetEvent::Response { .. } => return,
+                NetEvent::Closed { .. } => format!("{}: the broker closed the connection", brokers[index]),
+                NetEvent::Failed(error) => error.message,
+            };
+            *link = None;
+            engine.handle_link_closed(now, &reason);
+        });
+        let now = self.shared.now();
+        busy |= self.engine.poll_timeout().is_some_and(|deadline| deadline <= now.elapsed);
+        self.engine.handle_timeout(now);
+        self.publish();
+        busy
+    }
+
+    fn sign_off(&mut self) {
+        let now = self.shared.now();
+        self.run_commands(now);
+        self.dispatch_outputs(now);
+        self.signing_off = true;
+        self.engine.close(now, DROP_GRACE);
+    }
+
+    fn is_signed_off(&self) -> bool {
+        self.engine.is_closed() && self.link.is_none() && self.net.is_drained()
+    }
+}
