@@ -5,6 +5,7 @@
 
 mod bucket;
 mod channels;
+/// cbindgen:ignore
 mod cipher;
 mod config;
 mod engine;

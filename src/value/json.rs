@@ -29,6 +29,7 @@ impl Payload {
     }
 }
 
+#[cfg(feature = "asobi")]
 impl Payload {
     /// Becomes one member of an object that was parsed from `json`, with that member's own text as the raw bytes.
     pub(crate) fn load_member(&mut self, object: Value<'_>, json: &[u8], key: &str) {
@@ -47,6 +48,7 @@ impl Payload {
 }
 
 /// Finds the text of an object's member.
+#[cfg_attr(not(feature = "asobi"), allow(dead_code))]
 #[derive(Clone, Copy)]
 struct Member<'k>(&'k str);
 

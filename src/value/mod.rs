@@ -4,6 +4,7 @@ mod json;
 mod payload;
 mod variant;
 
+#[cfg(feature = "asobi")]
 pub(crate) use json::unwritable;
 pub use payload::Payload;
 pub use variant::VariantType;

@@ -42,6 +42,7 @@ impl Payload {
     }
 
     /// The bytes that the contents take.
+    #[cfg(feature = "asobi")]
     pub(crate) fn size(&self) -> usize {
         size_of_val(&self.nodes[..]) + self.data.len() + self.raw.len()
     }

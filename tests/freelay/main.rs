@@ -1,7 +1,5 @@
 //! The Freelay protocol on virtual time, through the sandbox's broker.
 
-#![cfg(feature = "freelay")]
-
 mod channels;
 mod clocks;
 mod hostile;

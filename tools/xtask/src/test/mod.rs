@@ -18,6 +18,8 @@ const SUITES: &[Suite] = &[
     Suite::new("demo", &[], || demo::c::run(&[])),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
+    Suite::ignored("freelay_recordings", &[Need::Shared]),
+    Suite::ignored("freelay_mosquitto", &[Need::Tool("mosquitto")]),
 ];
 
 pub fn run(names: &[String]) -> Result {
