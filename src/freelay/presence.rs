@@ -195,10 +195,11 @@ impl Engine {
         let presence = sender.presence.filter(|presence| presence.counts(now));
         presence.iter().for_each(|presence| self.alarm.ring_by(presence.expires));
         let online = presence.is_some() && sender.presence_confirmed;
-        if online != std::mem::replace(&mut sender.reported_online, online) {
+        let has_changed = online != std::mem::replace(&mut sender.reported_online, online);
+        self.review_memberships(peer);
+        if has_changed {
             self.handle_peer_online(peer, online);
         }
-        self.review_memberships(peer);
     }
 
     pub(super) fn review_presence(&mut self) {

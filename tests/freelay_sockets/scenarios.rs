@@ -99,8 +99,8 @@ pub fn a_peer_hours_off_plays_until_it_is_killed<H: Host>() {
         ann.expect_numbers(7..8);
         ann.until(|ann| ann.client.view().channels()[0].peers.len() == 1);
         puppet.kill();
-        ann.expect("Interrupted");
         ann.expect("PeerLeft");
+        ann.expect("Interrupted");
     }
 }
 
