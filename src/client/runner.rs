@@ -1,11 +1,11 @@
 //! Runs a client's I/O loop: on a thread of its own, or inside the game's calls.
 
 use std::any::Any;
+use std::mem::take;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, OnceLock};
-use std::thread::{self, JoinHandle, Thread};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use crate::net::Waker;
@@ -34,30 +34,41 @@ pub(super) trait Driver: Send + 'static {
 struct Signals {
     stop: AtomicBool,
     panic: OnceLock<Error>,
-    /// The game's thread, while it is in [`Runner::wait_for`].
-    waiter: Mutex<Option<Thread>>,
+    // Parking, or a channel, would leave the standard library's thread-local state on the game's thread for good.
+    progress: Mutex<Progress>,
+    progressed: Condvar,
+}
+
+#[derive(Default)]
+struct Progress {
+    /// Whether the game's thread is in [`Runner::wait_for`], or in a drop.
+    awaited: bool,
+    turned: bool,
+    finished: bool,
 }
 
 impl Signals {
-    fn set_waiter(&self, thread: Option<Thread>) {
-        if let Ok(mut waiter) = self.waiter.lock() {
-            *waiter = thread;
+    fn progress(&self) -> MutexGuard<'_, Progress> {
+        self.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn report(&self, note: impl FnOnce(&mut Progress)) {
+        let mut progress = self.progress();
+        note(&mut progress);
+        if progress.awaited {
+            self.progressed.notify_one();
         }
     }
 
-    fn wake_waiter(&self) {
-        if let Ok(Some(thread)) = self.waiter.lock().as_deref() {
-            thread.unpark();
-        }
+    /// Tells whether it came about in time.
+    fn wait_until(&self, limit: Duration, mut happened: impl FnMut(&mut Progress) -> bool) -> bool {
+        let waited = self.progressed.wait_timeout_while(self.progress(), limit, |progress| !happened(progress));
+        waited.is_ok_and(|(_, limit)| !limit.timed_out())
     }
 }
 
 enum Mode {
-    Thread {
-        handle: Option<JoinHandle<()>>,
-        /// Hangs up when the thread has finished.
-        finished: Receiver<()>,
-    },
+    Thread(Option<JoinHandle<()>>),
     Inline(Box<dyn Driver>),
 }
 
@@ -73,24 +84,24 @@ impl Runner {
         if !own_thread {
             return Ok(Self { mode: Mode::Inline(Box::new(driver)), waker, signals });
         }
-        let (shared, (running, finished)) = (signals.clone(), channel());
+        let shared = signals.clone();
         let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
                 while !shared.stop.load(Ordering::Acquire) {
                     driver.turn(None);
-                    shared.wake_waiter();
+                    shared.report(|progress| progress.turned = true);
                 }
                 finish(&mut driver);
             }));
             if let Err(payload) = outcome {
                 shared.panic.get_or_init(|| panic_error(&*payload));
-                shared.wake_waiter();
             }
-            drop((driver, running));
+            drop(driver);
+            shared.report(|progress| (progress.turned, progress.finished) = (true, true));
         };
         let handle = thread::Builder::new().name("tickwire".into()).spawn(run);
         let handle = handle.map_err(|error| Error::new(ErrorKind::System, format!("no I/O thread: {error}")))?;
-        Ok(Self { mode: Mode::Thread { handle: Some(handle), finished }, waker, signals })
+        Ok(Self { mode: Mode::Thread(Some(handle)), waker, signals })
     }
 
     /// Fails once the I/O thread has panicked.
@@ -108,7 +119,7 @@ impl Runner {
     /// Has the loop act on what the game has just asked for.
     pub fn nudge(&mut self) {
         match self.mode {
-            Mode::Thread { .. } => self.waker.wake(),
+            Mode::Thread(_) => self.waker.wake(),
             Mode::Inline(_) => self.drive(),
         }
     }
@@ -120,18 +131,18 @@ impl Runner {
         mut outcome: impl FnMut() -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         let start = Instant::now();
-        self.signals.set_waiter(Some(thread::current()));
+        self.signals.progress().awaited = true;
         let result = loop {
             let left = limit.saturating_sub(start.elapsed());
             match self.check().and_then(|()| outcome()) {
                 Ok(None) if !left.is_zero() => match &mut self.mode {
-                    Mode::Thread { .. } => thread::park_timeout(left),
+                    Mode::Thread(_) => _ = self.signals.wait_until(left, |progress| take(&mut progress.turned)),
                     Mode::Inline(driver) => _ = driver.turn(Some(left)),
                 },
                 result => break result,
             }
         };
-        self.signals.set_waiter(None);
+        self.signals.progress().awaited = false;
         result
     }
 }
@@ -140,10 +151,11 @@ impl Drop for Runner {
     fn drop(&mut self) {
         match &mut self.mode {
             Mode::Inline(driver) => finish(&mut **driver),
-            Mode::Thread { handle, finished } => {
+            Mode::Thread(handle) => {
+                self.signals.progress().awaited = true;
                 self.signals.stop.store(true, Ordering::Release);
                 self.waker.wake();
-                if finished.recv_timeout(STOP_WITHIN) == Err(RecvTimeoutError::Disconnected) {
+                if self.signals.wait_until(STOP_WITHIN, |progress| progress.finished) {
                     _ = handle.take().map(JoinHandle::join);
                 }
             }
