@@ -135,8 +135,9 @@ pub unsafe extern "C" fn tickwire_asobi_last_error(client: *mut tickwire_asobi) 
 /// Gives what has happened since the last poll, and ends the loan of all that earlier calls lent. Call it each frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_poll(client: *mut tickwire_asobi, batch: *mut tickwire_batch) -> i32 {
+    let target = unsafe { out(batch, "batch") };
     let poll = |state: &mut AsobiState| {
-        let target = unsafe { out(batch, "batch") }?;
+        let target = target?;
         let AsobiState { client, arena, waited, field_names, .. } = state;
         arena.reset();
         waited.clear();
@@ -241,8 +242,9 @@ pub unsafe extern "C" fn tickwire_asobi_wait(
     result: *mut *const tickwire_event,
 ) -> i32 {
     let limit = if timeout_ms == 0 { Duration::MAX } else { Duration::from_millis(timeout_ms.into()) };
+    let result = unsafe { out(result, "result") };
     let wait = |state: &mut AsobiState| {
-        let result = unsafe { out(result, "result") }?;
+        let result = result?;
         let reply = state.client.wait(RequestId(request), limit)?;
         *result = state.arena.alloc(asobi_events::result(&reply, &state.arena));
         state.waited.push(reply);
@@ -310,11 +312,11 @@ unsafe impl Zeroable for tickwire_tokens {}
 /// Lends the tokens, as of the last poll, wait or `tickwire_asobi_set_tokens`, until the next poll.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_tokens(client: *mut tickwire_asobi, tokens: *mut tickwire_tokens) -> i32 {
+    let target = unsafe { out(tokens, "tokens") };
     let read = |state: &mut AsobiState| {
         let (own, lend) = (&state.client.batch().tokens, |text: &str| (&*state.arena.alloc_str(text)).into());
-        let lent =
+        *target? =
             tickwire_tokens { access: lend(&own.access), refresh: lend(&own.refresh), player_id: lend(&own.player_id) };
-        *unsafe { out(tokens, "tokens") }? = lent;
         Ok(())
     };
     unsafe { guard(client, read) }

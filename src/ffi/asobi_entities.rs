@@ -35,8 +35,9 @@ unsafe fn lend_array<T>(
     count: *mut usize,
     pick: impl FnOnce(&View) -> Result<(*const T, usize)>,
 ) -> i32 {
+    let (items, count) = unsafe { (out(items, "the pointer for the array"), out(count, "count")) };
     let lend = |state: &mut AsobiState| {
-        let (items, count) = unsafe { (out(items, "the pointer for the array")?, out(count, "count")?) };
+        let (items, count) = (items?, count?);
         (*items, *count) = pick(&state.client.batch().view)?;
         Ok(())
     };
@@ -80,8 +81,9 @@ unsafe fn lend_entity(
     entity: *mut tickwire_entity,
     pick: impl FnOnce(&View) -> Result<Entity<'_>>,
 ) -> i32 {
+    let target = unsafe { out(entity, "entity") };
     let lend = |AsobiState { client, arena, .. }: &mut AsobiState| {
-        let target = unsafe { out(entity, "entity") }?;
+        let target = target?;
         let found = pick(&client.batch().view)?;
         let fields = arena.alloc_slice_fill_iter(found.fields().iter().map(|own| field(own.name, &own.value, arena)));
         let (handle, index, id) = (found.handle().0, found.index() as u32, found.id().into());
@@ -123,9 +125,9 @@ pub unsafe extern "C" fn tickwire_asobi_entity_field(
     name_len: usize,
     value: *mut tickwire_field,
 ) -> i32 {
+    let value = unsafe { out(value, "value") };
     let lend = |AsobiState { client, arena, .. }: &mut AsobiState| {
-        let (value, name, view) =
-            unsafe { (out(value, "value")?, text(name, name_len, "name")?, &client.batch().view) };
+        let (value, name, view) = (value?, unsafe { text(name, name_len, "name") }?, &client.batch().view);
         *value = field(view.names().id(name).unwrap_or(FieldId(0)), by_handle(view, handle)?.get(name), arena);
         Ok(())
     };

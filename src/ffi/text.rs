@@ -71,7 +71,8 @@ pub(super) fn null(name: &str) -> Error {
     Error::argument(format!("{name} is NULL"))
 }
 
-/// An out-parameter that must be given. It is zeroed, so that it is empty if the call then fails.
+/// An out-parameter that must be given. It is zeroed, so that it is empty if the call then fails: take it before
+/// the guard, which refuses a NULL or failed handle at once.
 pub(super) unsafe fn out<'a, T: Zeroable>(ptr: *mut T, name: &str) -> Result<&'a mut T> {
     unsafe { optional_out(ptr) }.ok_or_else(|| null(name))
 }
