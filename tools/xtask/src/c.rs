@@ -6,12 +6,16 @@ use std::process::Command;
 use crate::shell::{Run, root, scratch};
 use crate::{Result, cargo};
 
+/// What the static library needs on Unix.
+const SYSTEM_LIBRARIES: [&str; 3] = ["-lpthread", "-ldl", "-lm"];
+
 /// How a program gets the library.
 #[derive(Clone, Copy, Debug)]
 pub enum Link {
-    #[allow(dead_code)]
     Static,
     Shared,
+    /// The inputs name a library, or the program loads it.
+    Manual,
 }
 
 /// The compiler for a standard such as "c99" or "c++17", with the header on its path and warnings as errors.
@@ -32,7 +36,7 @@ pub fn compiler(standard: &str) -> Result<Command> {
 /// Builds a program from `inputs`, which are sources, libraries and flags, against the debug library.
 pub fn program(name: &str, standard: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
     let (build, folder) = (cargo::debug()?, scratch("c")?);
-    let program = folder.join(format!("{name}-{link:?}{}", std::env::consts::EXE_SUFFIX).to_lowercase());
+    let program = folder.join(name).with_extension(std::env::consts::EXE_EXTENSION);
     let mut compiler = compiler(standard)?;
     compiler.args(inputs);
     if cfg!(target_env = "msvc") {
@@ -41,7 +45,8 @@ pub fn program(name: &str, standard: &str, inputs: &[&str], link: Link) -> Resul
         compiler.arg("-o").arg(&program);
     }
     match link {
-        Link::Static => compiler.arg(&build.static_library).args(["-lpthread", "-ldl", "-lm"]),
+        Link::Static => compiler.arg(&build.static_library).args(SYSTEM_LIBRARIES),
+        Link::Manual => compiler.args(SYSTEM_LIBRARIES),
         Link::Shared if cfg!(windows) => {
             std::fs::copy(&build.shared_library, folder.join("tickwire.dll"))?;
             let import = if cfg!(target_env = "msvc") { "dll.lib" } else { "dll" };

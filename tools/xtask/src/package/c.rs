@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use super::seal::seal;
 use crate::shell::root;
 use crate::task::options;
 use crate::{Result, cargo};
@@ -17,6 +18,9 @@ pub fn run(args: &[String]) -> Result {
     for (folder, file) in files {
         fs::create_dir_all(package.join(folder))?;
         fs::copy(file, package.join(folder).join(file.file_name().unwrap_or_default()))?;
+    }
+    if cfg!(target_os = "linux") {
+        seal(&build.static_library, &package.join("lib/libtickwire.a"))?;
     }
     println!("wrote {}", package.display());
     Ok(())

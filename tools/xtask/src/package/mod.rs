@@ -4,6 +4,7 @@ use crate::Result;
 use crate::task::{Task, dispatch};
 
 mod c;
+pub mod seal;
 
 const PACKAGES: &[Task] = &[
     Task { name: "c", about: "the header and both libraries for this platform", run: c::run }, //

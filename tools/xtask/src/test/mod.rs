@@ -1,5 +1,7 @@
 //! `cargo xtask test [NAME...]`: every check, as a table of suites.
 
+mod c;
+mod header;
 mod rust;
 mod suite;
 
@@ -16,6 +18,15 @@ const SUITES: &[Suite] = &[
     Suite::new("rust", &[], rust::tests),
     Suite::new("generated", &[], generate::check),
     Suite::new("demo", &[], || demo::c::run(&[])),
+    Suite::new("c", &[Need::Unix], c::api),
+    Suite::new("c_ipv6", &[Need::Unix, Need::Ipv6], c::ipv6),
+    Suite::new("c_valgrind", &[Need::Linux, Need::Tool("valgrind")], c::valgrind),
+    Suite::new("c_host", &[Need::Linux], c::host),
+    Suite::new("c_allocations", &[Need::Linux], c::allocations),
+    Suite::new("c_neighbour", &[Need::Linux, Need::Tool("objcopy")], c::beside_another_rust_library),
+    Suite::new("header_c", &[Need::Unix], header::as_c),
+    Suite::new("header_cpp", &[Need::Unix, Need::Tool("c++")], header::as_cpp),
+    Suite::new("exports", &[Need::Linux, Need::Tool("nm")], header::exports),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),
@@ -36,7 +47,7 @@ pub fn run(names: &[String]) -> Result {
     for suite in SUITES.iter().filter(|suite| names.is_empty() || names.iter().any(|name| name == suite.name)) {
         let (passed, outcome) = match suite.unmet_need() {
             Some(need) if !names.is_empty() => (false, format!("FAILED: needs {need}")),
-            Some(need @ (Need::Variable(_) | Need::Linux)) => (true, format!("not run: needs {need}")),
+            Some(need @ (Need::Variable(_) | Need::Linux | Need::Unix)) => (true, format!("not run: needs {need}")),
             Some(need) if in_ci => (false, format!("FAILED: needs {need}, and nothing is skipped with CI=true")),
             Some(need) => (true, format!("skipped: needs {need}")),
             None => attempt(suite),

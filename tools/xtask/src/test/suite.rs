@@ -15,8 +15,12 @@ pub enum Need {
     Tool(&'static str),
     /// An environment variable, such as `TICKWIRE_LIVE_URL`. The suite is opt-in: leaving it out is not a skip.
     Variable(&'static str),
-    /// The suite does not apply elsewhere, so leaving it out is not a skip.
+    /// The address `::1`.
+    Ipv6,
+    /// Linux with glibc. The suite does not apply elsewhere, so leaving it out is not a skip.
     Linux,
+    /// Any Unix, in the same way.
+    Unix,
 }
 
 impl Need {
@@ -25,7 +29,9 @@ impl Need {
             Self::Shared => root().join("../shared/fixtures").is_dir(),
             Self::Tool(name) => has_tool(name),
             Self::Variable(name) => std::env::var_os(name).is_some_and(|value| !value.is_empty()),
-            Self::Linux => cfg!(target_os = "linux"),
+            Self::Ipv6 => std::net::UdpSocket::bind("[::1]:0").is_ok(),
+            Self::Linux => cfg!(all(target_os = "linux", target_env = "gnu")),
+            Self::Unix => cfg!(unix),
         }
     }
 }
@@ -35,14 +41,16 @@ impl fmt::Display for Need {
         formatter.write_str(match self {
             Self::Shared => "../shared",
             Self::Tool(name) | Self::Variable(name) => name,
-            Self::Linux => "Linux",
+            Self::Ipv6 => "IPv6 on loopback",
+            Self::Linux => "Linux with glibc",
+            Self::Unix => "Unix",
         })
     }
 }
 
 pub struct Suite {
     pub name: &'static str,
-    /// The first that is unmet is the one reported, so `Variable` and `Linux` go first.
+    /// The first that is unmet is the one reported, so a variable or a platform goes first.
     needs: &'static [Need],
     check: Option<fn() -> Result>,
 }

@@ -1,0 +1,99 @@
+//! The programs in tests/c, each against a sandbox of its own.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::c::{Link, program};
+use crate::package::seal::seal;
+use crate::sandbox::Sandbox;
+use crate::shell::{Run, command, scratch};
+use crate::{Result, cargo};
+
+const BOTH: [Link; 2] = [Link::Static, Link::Shared];
+/// The programs that need nothing particular to Linux.
+const PORTABLE: [&str; 3] = ["play", "values", "arguments"];
+
+/// Builds tests/c/NAME.c, with further `inputs`.
+pub fn build(name: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
+    let source = format!("tests/c/{name}.c");
+    program(name, "c99", &[&["-D_GNU_SOURCE", &source, "tests/c/support.c"], inputs].concat(), link)
+}
+
+/// Runs a program with the URL and certificate of a new TLS sandbox that has these options.
+fn over_tls(program: &mut Command, options: &[&str]) -> Result {
+    let certificate = scratch("c")?.join("ca.pem");
+    let sandbox = Sandbox::start(options.iter().map(Path::new).chain([Path::new("--tls"), &certificate]))?;
+    program.arg(&sandbox.url).arg(certificate).run()
+}
+
+fn each_over_tls(names: &[&str], options: &[&str]) -> Result {
+    for (name, link) in names.iter().flat_map(|name| BOTH.map(|link| (name, link))) {
+        println!("{name}.c, {link:?}");
+        over_tls(&mut command(build(name, &[], link)?), options)?;
+    }
+    Ok(())
+}
+
+pub fn api() -> Result {
+    each_over_tls(&PORTABLE, &[])
+}
+
+pub fn ipv6() -> Result {
+    each_over_tls(&["play"], &["--ipv6"])
+}
+
+pub fn valgrind() -> Result {
+    // Under Valgrind, the debug build cannot keep up with the usual tick rate on a loaded machine.
+    const SLOW: [&str; 1] = ["--tick-rate=10"];
+    let valgrind = |name, link, options: &[&str]| -> Result<Command> {
+        println!("{name}.c, {link:?}");
+        let mut valgrind = command("valgrind");
+        valgrind.args(["--quiet", "--error-exitcode=99", "--leak-check=full", "--show-leak-kinds=all"]);
+        valgrind.args(["--errors-for-leak-kinds=all", "--num-callers=40", "--fair-sched=yes"]);
+        valgrind.args(options).arg(build(name, &[], link)?);
+        Ok(valgrind)
+    };
+    for link in BOTH {
+        over_tls(&mut valgrind("play", link, &["--suppressions=tests/c/valgrind.supp"])?, &SLOW)?;
+    }
+    for name in PORTABLE {
+        let sandbox = Sandbox::start(SLOW)?;
+        valgrind(name, Link::Static, &[])?.arg(&sandbox.url).run()?;
+    }
+    Ok(())
+}
+
+/// What the library does to the process around it.
+pub fn host() -> Result {
+    // Mended, the gateway answers the first hello.
+    each_over_tls(&["sigpipe", "idle", "cycles"], &["--mended"])?;
+    println!("unload.c");
+    let unload = program("unload", "c99", &["-D_GNU_SOURCE", "-rdynamic", "tests/c/unload.c"], Link::Manual)?;
+    command(unload).arg(&cargo::debug()?.shared_library).run()
+}
+
+pub fn allocations() -> Result {
+    for link in BOTH {
+        println!("allocations.c, {link:?}");
+        let sandbox = Sandbox::start(["--mended", "--tick-rate=40"])?;
+        command(build("allocations", &[], link)?).arg(&sandbox.url).run()?;
+    }
+    Ok(())
+}
+
+/// The static library as `cargo xtask package c` ships it.
+pub fn beside_another_rust_library() -> Result {
+    let (own, neighbour) = (scratch("c")?.join("libsealed.a"), scratch("c")?.join("libneighbour.a"));
+    seal(&cargo::debug()?.static_library, &own)?;
+    let (own, neighbour) = (&*own.to_string_lossy(), &*neighbour.to_string_lossy());
+    // With LTO a library has a private copy of Rust's standard library, as one from another compiler would.
+    for lto in ["-Clto=off", "-Clto=fat"] {
+        println!("neighbour.c, {lto}");
+        let options = ["--edition=2024", "--crate-type=staticlib", "-O", lto, "-o", neighbour];
+        command("rustc").args(options).arg("tests/c/neighbour.rs").run()?;
+        for order in [[own, neighbour], [neighbour, own]] {
+            over_tls(&mut command(build("neighbour", &order, Link::Manual)?), &[])?;
+        }
+    }
+    Ok(())
+}
