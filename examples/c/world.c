@@ -44,8 +44,9 @@ static void handle(const tickwire_event *event, uint32_t join_request) {
     case TICKWIRE_EVENT_DISCONNECTED:
     case TICKWIRE_EVENT_REJOIN_FAILED:
         if (failure) {
-            screen_fail("%.*s (%.*s)", (int)failure->message.len, failure->message.ptr, (int)failure->code.len,
-                        failure->code.ptr);
+            tickwire_text code = failure->code, message = failure->message, details = failure->details.raw;
+            screen_fail("%.*s: %.*s %.*s", (int)code.len, code.ptr, (int)message.len, message.ptr, (int)details.len,
+                        details.ptr);
         }
         if (event->id == join_request) {
             const tickwire_node *node = tickwire_payload_get(event->payload, NULL, TICKWIRE_STR("world_id"));
