@@ -493,9 +493,6 @@ typedef uint32_t tickwire_close_reason;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// What a socket can do. mio reports only changes, so this holds until a call would block.
-typedef struct Readiness Readiness;
-
 // A player's connection to an Asobi server. The caller owns it, from create to destroy.
 typedef struct tickwire_asobi tickwire_asobi;
 
@@ -573,6 +570,7 @@ typedef struct tickwire_payload {
     // What text and byte nodes point into.
     struct tickwire_text data;
     // The value's original bytes: JSON for Asobi, and for Freelay a Godot Variant or the raw payload.
+    // Empty in an entity's field.
     struct tickwire_text raw;
 } tickwire_payload;
 

@@ -40,7 +40,11 @@ impl Failure {
             300..400 => format!("the server redirects (HTTP {status}), which is never followed: correct the url"),
             _ => format!("the server answered HTTP {status}"),
         });
-        Self { kind: ErrorKind::Refused, status, code, message, details: error.get("details").into() }
+        let mut details = Payload::from(error.get("details"));
+        if !details.root().is_nothing() {
+            details.set_raw(&serde_json::to_vec(&details.root()).unwrap_or_default());
+        }
+        Self { kind: ErrorKind::Refused, status, code, message, details }
     }
 
     /// Whether the server turned down the access token, and so did not act.

@@ -20,6 +20,7 @@ pub struct tickwire_payload {
     /// What text and byte nodes point into.
     pub data: tickwire_text,
     /// The value's original bytes: JSON for Asobi, and for Freelay a Godot Variant or the raw payload.
+    /// Empty in an entity's field.
     pub raw: tickwire_text,
 }
 

@@ -47,6 +47,13 @@ static void echo(tickwire_asobi *client, const char *operation, const tickwire_p
     CHECK(equals(reply->raw, "{\"v\":" VALUES "}"));
 }
 
+static void details_of_a_refusal(tickwire_asobi *client) {
+    uint32_t request = start(client, "rpc.call", "{\"method\":\"sandbox.set\",\"params\":{\"no_such\":1}}");
+    const tickwire_failure *failure = result_of(client, request)->failure;
+    CHECK(failure && tickwire_payload_get(&failure->details, NULL, TICKWIRE_STR("cause")));
+    CHECK(contains(failure->details.raw, "{\"cause\":\"no_such"));
+}
+
 static void entity_fields(tickwire_asobi *client) {
     set_sandbox(client, "{\"spawn_entity\":{\"id\":\"chest\",\"fields\":"
                         "{\"x\":150,\"y\":150,\"owner\":9007199254740993,\"items\":" VALUES "}}}");
@@ -67,6 +74,7 @@ int main(int argc, char **argv) {
         echo(client, operations[i], &(tickwire_payload){.nodes = call, .node_count = COUNT(call), .data = {data, 29}});
         echo(client, operations[i], JSON("{\"method\":\"sandbox.echo\",\"params\":{\"v\":" VALUES "}}"));
     }
+    details_of_a_refusal(client);
     entity_fields(client);
     tickwire_asobi_destroy(client);
 }

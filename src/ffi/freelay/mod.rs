@@ -77,8 +77,9 @@ pub unsafe extern "C" fn tickwire_freelay_last_error(client: *mut tickwire_freel
 /// Gives what has happened since the last poll, and ends the loan of all that earlier calls lent. Call it each frame.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_freelay_poll(client: *mut tickwire_freelay, batch: *mut tickwire_batch) -> i32 {
+    let batch = unsafe { out(batch, "batch") };
     let poll = |FreelayState { client, arena, .. }: &mut FreelayState| {
-        let batch = unsafe { out(batch, "batch") }?;
+        let batch = batch?;
         arena.reset();
         let events = client.poll()?.iter().map(|(event, payload)| events::convert(event, payload, arena));
         let events = arena.alloc_slice_fill_iter(events);
