@@ -19,6 +19,22 @@ pub fn scratch(name: &str) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Copies all that is in `from` into `to`, beside what is there.
+pub fn copy_folder(from: &Path, to: &Path) -> Result {
+    std::fs::create_dir_all(to)?;
+    for entry in std::fs::read_dir(from)? {
+        let entry = entry?;
+        let (from, to) = (entry.path(), to.join(entry.file_name()));
+        if from.is_dir() { copy_folder(&from, &to)? } else { _ = std::fs::copy(from, to)? }
+    }
+    Ok(())
+}
+
+/// Removes a folder and its contents, if it is there.
+pub fn remove_folder(folder: &Path) -> Result {
+    if folder.exists() { Ok(std::fs::remove_dir_all(folder)?) } else { Ok(()) }
+}
+
 /// A command that runs in the top folder.
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);

@@ -1,13 +1,18 @@
 //! `cargo xtask package NAME`: builds what a user of one binding installs, in dist/.
+//!
+//! Each package takes its targets from [`target::Target::from_options`] and ends with [`notices::write`].
 
 use crate::Result;
 use crate::task::{Task, dispatch};
 
-mod c;
+pub mod c;
+pub mod libraries;
+pub mod notices;
 pub mod seal;
+pub mod target;
 
 const PACKAGES: &[Task] = &[
-    Task { name: "c", about: "the header and both libraries for this platform", run: c::run }, //
+    Task { name: "c", about: "[--target TRIPLE]...  headers and libraries, for CMake and pkg-config", run: c::run }, //
 ];
 
 pub fn run(args: &[String]) -> Result {

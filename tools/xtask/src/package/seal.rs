@@ -5,20 +5,21 @@
 
 use std::path::Path;
 
+use super::target::Target;
 use crate::Result;
 use crate::generate::header;
-use crate::shell::{Run, command};
+use crate::shell::Run;
 
 /// Writes a sealed copy of an ELF archive. It needs GNU binutils.
-pub fn seal(archive: &Path, sealed: &Path) -> Result {
+pub fn seal(archive: &Path, sealed: &Path, target: &Target) -> Result {
     let object = sealed.with_extension("o");
-    let mut link = command("ld");
+    let mut link = target.tool("ld")?;
     // A section group that stayed one could be dropped for the other library's, whose symbols this one cannot see.
     link.args(["--relocatable", "--force-group-allocation", "-o"]).arg(&object);
     link.args(header::functions()?.iter().map(|name| format!("--undefined={name}"))).arg(archive).run()?;
     let hide = ["--wildcard", "--keep-global-symbol=tickwire_*", "--remove-section=.llvm*"];
-    command("objcopy").args(hide).arg(&object).run()?;
+    target.tool("objcopy")?.args(hide).arg(&object).run()?;
     std::fs::write(sealed, "!<arch>\n")?;
-    command("ar").arg("rs").arg(sealed).arg(&object).run()?;
+    target.tool("ar")?.arg("rs").arg(sealed).arg(&object).run()?;
     Ok(std::fs::remove_file(object)?)
 }

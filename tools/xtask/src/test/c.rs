@@ -5,6 +5,7 @@ use std::process::Command;
 
 use crate::c::{Link, program};
 use crate::package::seal::seal;
+use crate::package::target::Target;
 use crate::sandbox::Sandbox;
 use crate::shell::{Run, command, scratch};
 use crate::{Result, cargo};
@@ -84,7 +85,7 @@ pub fn allocations() -> Result {
 /// The static library as `cargo xtask package c` ships it.
 pub fn beside_another_rust_library() -> Result {
     let (own, neighbour) = (scratch("c")?.join("libsealed.a"), scratch("c")?.join("libneighbour.a"));
-    seal(&cargo::debug()?.static_library, &own)?;
+    seal(&cargo::debug()?.static_library, &own, &Target::host())?;
     let (own, neighbour) = (&*own.to_string_lossy(), &*neighbour.to_string_lossy());
     // With LTO a library has a private copy of Rust's standard library, as one from another compiler would.
     for lto in ["-Clto=off", "-Clto=fat"] {
