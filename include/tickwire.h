@@ -499,6 +499,9 @@ typedef struct tickwire_asobi tickwire_asobi;
 // A player in a serverless game. The caller owns it, from create to destroy.
 typedef struct tickwire_freelay tickwire_freelay;
 
+// Reads and writes JSON. The caller owns it, from create to destroy, and each call ends the loan of the one before.
+typedef struct tickwire_json tickwire_json;
+
 // A Freelay identity. Its secret leaves it only to be saved. The caller owns it, from its making to destroy.
 //
 // The calls that take an `error`, which may be NULL, write the cause of a failure there as a NUL-terminated text of at
@@ -642,6 +645,8 @@ typedef struct tickwire_batch {
     const struct tickwire_text *field_names;
     // How many.
     size_t field_name_count;
+    // The one array that the `fields` of the added and updated events point into.
+    const struct tickwire_field *changed_fields;
 } tickwire_batch;
 
 // One named argument of `tickwire_asobi_call_text`.
@@ -1186,6 +1191,26 @@ int32_t tickwire_freelay_peer_info(struct tickwire_freelay *client,
                                    size_t peer_id_len,
                                    bool *muted,
                                    const struct tickwire_payload **meta);
+
+// Makes a JSON reader and writer.
+int32_t tickwire_json_create(struct tickwire_json **json);
+
+// Frees it, with what it has lent. It does nothing for NULL.
+void tickwire_json_destroy(struct tickwire_json *json);
+
+// The message of the last call that failed. It is lent until the next one fails.
+struct tickwire_text tickwire_json_last_error(struct tickwire_json *json);
+
+// Parses `source`, and lends its value as nodes.
+int32_t tickwire_json_decode(struct tickwire_json *json,
+                             const char *source,
+                             size_t source_len,
+                             struct tickwire_payload *value);
+
+// Lends the JSON text of `value`.
+int32_t tickwire_json_encode(struct tickwire_json *json,
+                             const struct tickwire_payload *value,
+                             struct tickwire_text *encoded);
 
 // The value of a key in an object of a lent payload, or NULL. For `object`, NULL means the outermost value.
 const struct tickwire_node *tickwire_payload_get(const struct tickwire_payload *payload,

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 
 use super::asobi_events;
 use super::asobi_motion::millis_or;
-use super::event::{tickwire_batch, tickwire_event};
+use super::event::{tickwire_batch, tickwire_event, tickwire_field};
 use super::guard::{self, Guarded, Handle, guard};
 use super::payload::{json_argument, tickwire_payload};
 use super::text::{Zeroable, array, optional_out, out, read_sized, text, tickwire_text, write_sized};
@@ -26,6 +26,9 @@ pub(super) struct AsobiState {
     /// The results that waits have lent since the last poll. Boxed, since the lent event points into them.
     #[expect(clippy::vec_box)]
     waited: Vec<Box<Reply>>,
+    /// These two keep their addresses from poll to poll, so a binding need not wrap new pointers each frame.
+    events: Vec<tickwire_event>,
+    changed_fields: Vec<tickwire_field>,
     field_names: Vec<tickwire_text>,
     argument: Payload,
 }
@@ -113,8 +116,8 @@ pub unsafe extern "C" fn tickwire_asobi_create(
 ) -> i32 {
     let make = || {
         let client = AsobiClient::new(unsafe { read_sized(config, "config")?.convert() }?)?;
-        let (arena, waited, field_names, argument) = Default::default();
-        Ok(AsobiState { client, arena, waited, field_names, argument })
+        let (arena, waited, events, changed_fields, field_names, argument) = Default::default();
+        Ok(AsobiState { client, arena, waited, events, changed_fields, field_names, argument })
     };
     unsafe { guard::report(error, error_size, || guard::create(client, make)) }
 }
@@ -138,19 +141,23 @@ pub unsafe extern "C" fn tickwire_asobi_poll(client: *mut tickwire_asobi, batch:
     let target = unsafe { out(batch, "batch") };
     let poll = |state: &mut AsobiState| {
         let target = target?;
-        let AsobiState { client, arena, waited, field_names, .. } = state;
+        let AsobiState { client, arena, waited, events, changed_fields, field_names, .. } = state;
         arena.reset();
         waited.clear();
         let batch = client.poll()?;
         let new_names = &batch.view.names().all()[field_names.len()..];
         field_names.extend(new_names.iter().map(|name| tickwire_text::from(name.as_ref())));
-        let events = batch.events.iter().map(|event| asobi_events::convert(event, batch, arena));
-        let events = arena.alloc_slice_fill_iter(events);
+        events.clear();
+        changed_fields.clear();
+        // Events point into it, so it must not move while they are made.
+        changed_fields.reserve(batch.view.changed_field_count());
+        events.extend(batch.events.iter().map(|event| asobi_events::convert(event, batch, changed_fields, arena)));
         *target = tickwire_batch {
             events: events.as_ptr(),
             event_count: events.len(),
             field_names: field_names.as_ptr(),
             field_name_count: field_names.len(),
+            changed_fields: changed_fields.as_ptr(),
         };
         Ok(())
     };

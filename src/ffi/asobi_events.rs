@@ -11,9 +11,9 @@ use super::text::tickwire_text;
 use crate::asobi::{Batch, Event, Failure, Message, Reply};
 use crate::world::{Change, EntityEvent, FieldId, FieldValue};
 
-/// Converts an event. What it points to lives in the batch and `arena`.
+/// Converts an event. What it points to lives in the batch, `arena` and `fields`, which has room.
 #[inline]
-pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_event {
+pub(super) fn convert(event: &Event, batch: &Batch, fields: &mut Vec<tickwire_field>, arena: &Bump) -> tickwire_event {
     let new = tickwire_event::new;
     let message = |kind, message: &Message| tickwire_event {
         name: message.name.as_str().into(),
@@ -21,11 +21,12 @@ pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_ev
         ..new(kind)
     };
     let failed = |kind, cause: Option<&Failure>| tickwire_event { failure: failure(cause, arena), ..new(kind) };
-    let changed = |kind, change: &Change| {
+    let mut changed = |kind, change: &Change| {
         let (entity, changed) = batch.view.changed(change);
-        let fields = arena.alloc_slice_fill_iter(changed.map(|(name, value)| field(name, value, arena)));
+        let (first, field_count) = (fields.len(), changed.len());
+        fields.extend(changed.map(|(name, value)| field(name, value, arena)));
         let (id, name) = (change.entity.0, entity.id().into());
-        tickwire_event { id, name, fields: fields.as_ptr(), field_count: fields.len(), ..new(kind) }
+        tickwire_event { id, name, fields: fields.as_ptr().wrapping_add(first), field_count, ..new(kind) }
     };
     match event {
         Event::Entity(EntityEvent::Updated(change)) => changed(TICKWIRE_EVENT_ENTITY_UPDATED, change),

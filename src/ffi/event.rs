@@ -203,6 +203,8 @@ pub struct tickwire_batch {
     pub field_names: *const tickwire_text,
     /// How many.
     pub field_name_count: usize,
+    /// The one array that the `fields` of the added and updated events point into.
+    pub changed_fields: *const tickwire_field,
 }
 
 unsafe impl Zeroable for tickwire_batch {}

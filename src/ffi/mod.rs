@@ -17,6 +17,8 @@ mod event;
 #[cfg(feature = "freelay")]
 mod freelay;
 mod guard;
+#[cfg(feature = "asobi")]
+mod json;
 mod payload;
 mod pin;
 mod text;

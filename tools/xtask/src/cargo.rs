@@ -52,6 +52,8 @@ pub struct Build {
     /// The header that build.rs wrote.
     pub header: PathBuf,
     pub sandbox: PathBuf,
+    /// The example that prints the operations table.
+    pub list_operations: PathBuf,
 }
 
 /// The debug build, which the Rust tests share.
@@ -85,6 +87,7 @@ fn build(done: &'static OnceLock<Build>, profile: &str) -> Result<&'static Build
         static_library: file(if cfg!(target_env = "msvc") { "tickwire.lib" } else { "libtickwire.a" })?,
         header: PathBuf::from(out_dir).join("tickwire.h"),
         sandbox: file(&format!("tickwire-sandbox{}", std::env::consts::EXE_SUFFIX))?,
+        list_operations: file(&format!("list_operations{}", std::env::consts::EXE_SUFFIX))?,
     };
     Ok(done.get_or_init(|| build))
 }

@@ -5,6 +5,7 @@ mod c;
 mod cargo;
 mod demo;
 mod generate;
+mod love;
 mod package;
 mod sandbox;
 mod shell;

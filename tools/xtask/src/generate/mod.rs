@@ -1,6 +1,9 @@
 //! `cargo xtask generate`: the committed files that are made from the Rust source.
 
 pub mod header;
+mod lua;
+mod manual;
+mod operations;
 
 use std::fs;
 
@@ -12,7 +15,11 @@ use crate::task::options;
 type Generator = fn() -> Result<String>;
 
 const FILES: &[(&str, Generator)] = &[
-    ("include/tickwire.h", header::text), //
+    ("include/tickwire.h", header::text),
+    ("docs/operations.md", manual::operations),
+    ("bindings/lua/asobi/api.lua", lua::wrappers),
+    ("bindings/lua/asobi/core/constants.lua", lua::constants),
+    ("bindings/love/asobi/native/declarations.lua", lua::declarations),
 ];
 
 /// Each file that differs from what its generator gives, with the right text.

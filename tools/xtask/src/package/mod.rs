@@ -7,12 +7,14 @@ use crate::task::{Task, dispatch};
 
 pub mod c;
 pub mod libraries;
+pub mod love;
 pub mod notices;
 pub mod seal;
 pub mod target;
 
 const PACKAGES: &[Task] = &[
-    Task { name: "c", about: "[--target TRIPLE]...  headers and libraries, for CMake and pkg-config", run: c::run }, //
+    Task { name: "c", about: "[--target TRIPLE]...  headers and libraries, for CMake and pkg-config", run: c::run },
+    Task { name: "love", about: "[--target TRIPLE]...  the asobi folder for a LÖVE game", run: love::run },
 ];
 
 pub fn run(args: &[String]) -> Result {

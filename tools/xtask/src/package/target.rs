@@ -65,7 +65,6 @@ impl Target {
     }
 
     /// What a package calls this platform: the name beside the first of `names` that is part of the triple.
-    #[allow(dead_code)]
     pub fn pick(&self, names: &[(&str, &'static str)]) -> Result<&'static str> {
         let found = names.iter().find(|(part, _)| self.triple.contains(part));
         Ok(found.ok_or_else(|| format!("this package has no place for {}", self.triple))?.1)
@@ -84,7 +83,6 @@ impl Target {
     }
 
     /// Builds the libraries, and gives the shared one.
-    #[allow(dead_code)]
     pub fn shared_library(&self) -> Result<PathBuf> {
         Ok(self.libraries()?.shared.ok_or_else(|| format!("{} has only a static library", self.triple))?)
     }

@@ -2,6 +2,7 @@
 
 mod c;
 mod header;
+mod lua;
 mod rust;
 mod suite;
 
@@ -27,6 +28,10 @@ const SUITES: &[Suite] = &[
     Suite::new("header_c", &[Need::Unix], header::as_c),
     Suite::new("header_cpp", &[Need::Unix, Need::Tool("c++")], header::as_cpp),
     Suite::new("exports", &[Need::Linux, Need::Tool("nm")], header::exports),
+    Suite::new("luacheck", &[Need::Tool("luacheck")], lua::lint),
+    Suite::new("lua_types", &[Need::Tool("lua-language-server")], lua::check_types),
+    Suite::new("love", &[Need::Tool("love")], lua::love),
+    Suite::new("love_live", &[Need::Variable("TICKWIRE_LIVE_URL"), Need::Tool("love")], lua::love_live),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),

@@ -1,0 +1,75 @@
+-- Named events and their handlers. An error in a handler is kept for `rethrow`, so that a batch is always finished.
+
+local function with_traceback(cause)
+	return type(cause) == "string" and debug.traceback(cause, 2) or cause
+end
+
+local protected = xpcall
+-- Lua 5.1's xpcall passes no arguments, and a closure for each call would be garbage. There the traceback is lost.
+if select(2, xpcall(function(passed) return passed end, with_traceback, true)) == nil then
+	protected = function(handler, _, ...)
+		return pcall(handler, ...)
+	end
+end
+
+---@class tickwire.Emitter
+---@field handlers table<string, function[]> An event that has no handler has no list.
+---@field package raised? { cause: any }
+local Emitter = {}
+Emitter.__index = Emitter
+
+---@return tickwire.Emitter
+function Emitter.new()
+	return setmetatable({ handlers = {} }, Emitter)
+end
+
+function Emitter:on(event, handler)
+	if handler == nil then
+		error("on(" .. tostring(event) .. ") needs a handler", 3)
+	end
+	local list = self.handlers[event] or {}
+	list[#list + 1] = handler
+	self.handlers[event] = list
+end
+
+--- Removes one handler of an event, or all of them. The list is replaced, since it may be being run.
+function Emitter:off(event, handler)
+	local kept = {}
+	for _, known in ipairs(handler and self.handlers[event] or {}) do
+		kept[#kept + 1] = known ~= handler and known or nil
+	end
+	self.handlers[event] = kept[1] and kept
+end
+
+--- Calls a function of the game's.
+function Emitter:call(handler, ...)
+	local ok, cause = protected(handler, with_traceback, ...)
+	if not ok and not self.raised then
+		self.raised = { cause = cause }
+	end
+end
+
+--- Calls an event's handlers in the order they were added. One that is added meanwhile waits for the next event.
+function Emitter:emit(event, ...)
+	local list = self.handlers[event]
+	if not list then
+		return
+	end
+	local count = #list
+	-- The first is apart because LuaJIT compiles a loop of one turn badly.
+	self:call(list[1], ...)
+	for index = 2, count do
+		self:call(list[index], ...)
+	end
+end
+
+--- Raises the first error that a handler has raised since the last time.
+function Emitter:rethrow()
+	local raised = self.raised
+	if raised then
+		self.raised = nil
+		error(raised.cause, 0)
+	end
+end
+
+return Emitter

@@ -1,0 +1,3 @@
+-- What the portable tests need from an engine.
+
+return { new_client = require("asobi").new, now = love.timer.getTime, sleep = love.timer.sleep }

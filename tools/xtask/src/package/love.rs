@@ -1,0 +1,42 @@
+//! The LÖVE package: one `asobi` folder, with the Lua files and a library for each platform.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::notices;
+use super::target::Target;
+use crate::Result;
+use crate::shell::{copy_folder, remove_folder, root};
+
+/// LuaJIT's `jit.os` and `jit.arch` in lower case, which name the folder that the loader looks in.
+const SYSTEMS: &[(&str, &str)] = &[("windows", "windows"), ("apple-darwin", "osx"), ("linux-gnu", "linux")];
+const PROCESSORS: &[(&str, &str)] = &[("x86_64", "x64"), ("aarch64", "arm64"), ("i686", "x86"), ("armv7", "arm")];
+
+pub fn run(args: &[String]) -> Result {
+    let build = |target: &Target| Ok((platform(target)?, target.shared_library()?));
+    let targets = Target::from_options(args)?;
+    let libraries = targets.iter().map(build).collect::<Result<Vec<_>>>()?;
+    let package = root().join("dist/love");
+    write(&package, &libraries)?;
+    notices::write(&package.join("asobi"), &targets)?;
+    println!("wrote {}", package.display());
+    Ok(())
+}
+
+pub fn platform(target: &Target) -> Result<String> {
+    Ok(format!("{}-{}", target.pick(SYSTEMS)?, target.pick(PROCESSORS)?))
+}
+
+/// Replaces the `asobi` folder in `package`. Each library comes with the name of its [`platform`].
+pub fn write(package: &Path, libraries: &[(String, PathBuf)]) -> Result {
+    let folder = package.join("asobi");
+    remove_folder(&folder)?;
+    copy_folder(&root().join("bindings/lua/asobi"), &folder)?;
+    copy_folder(&root().join("bindings/love/asobi"), &folder)?;
+    for (platform, library) in libraries {
+        let place = folder.join("native").join(platform);
+        fs::create_dir_all(&place)?;
+        fs::copy(library, place.join(library.file_name().unwrap_or_default()))?;
+    }
+    Ok(())
+}
