@@ -79,6 +79,12 @@ enum tickwire_event_kind
     // up to the seq in `number` applied. `payload` is an array of the inputs since, oldest first. Before you send
     // another, run your step on that state for each, and give the outcome to `tickwire_asobi_set_predicted`.
     TICKWIRE_EVENT_RECONCILE = 21,
+    // A line of the log in `text`, with the `tickwire_log` level in `state` and its word in `name`.
+    TICKWIRE_EVENT_LOG = 24,
+    // The recording could not be written, for the reason in `failure`, and has stopped. The session goes on.
+    TICKWIRE_EVENT_RECORDING_FAILED = 25,
+    // The replay has ended, and the view stays as it is. `failure` is NULL unless the file is cut short or damaged.
+    TICKWIRE_EVENT_REPLAY_ENDED = 26,
     // Freelay: the first connection to a broker is ready. Each later one gives `TICKWIRE_EVENT_RECONNECTED`.
     TICKWIRE_EVENT_OPENED = 32,
     // Freelay: the broker was lost, for the reason in `text`. The client is trying again.
@@ -339,6 +345,33 @@ typedef uint32_t tickwire_session;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
+// How much is logged. Each level includes those before it.
+enum tickwire_log
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Nothing.
+    TICKWIRE_LOG_OFF = 0,
+    // What the client has given up on.
+    TICKWIRE_LOG_ERROR = 1,
+    // What failed, or was dropped.
+    TICKWIRE_LOG_WARN = 2,
+    // Changes of state.
+    TICKWIRE_LOG_INFO = 3,
+    // Each request and its result.
+    TICKWIRE_LOG_DEBUG = 4,
+    // The kind of each message, in both directions.
+    TICKWIRE_LOG_TRACE = 5,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum tickwire_log tickwire_log;
+#else
+typedef uint32_t tickwire_log;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
 // A setting that can change while the client runs.
 enum tickwire_switch
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
@@ -544,6 +577,11 @@ typedef struct tickwire_asobi_config {
     uint32_t max_queued_bytes;
     // Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.
     bool no_thread;
+    // Records the session, without its secrets, in a new file at this path. A file that exists is refused.
+    struct tickwire_text record_path;
+    // Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests,
+    // waits, input, tokens and switches then give `TICKWIRE_ERROR_INVALID_STATE`: the recorded ones are played.
+    struct tickwire_text replay_path;
 } tickwire_asobi_config;
 
 // One value. A container is followed by its contents, depth first.
@@ -675,7 +713,7 @@ typedef struct tickwire_device {
     char secret[45];
 } tickwire_device;
 
-// A client's state. The counts are totals over its life.
+// A client's state.
 typedef struct tickwire_asobi_status {
     // `sizeof(tickwire_asobi_status)`, which the caller sets.
     uint32_t size;
@@ -697,33 +735,122 @@ typedef struct tickwire_asobi_status {
     bool in_match;
     // Whether world input goes by UDP.
     bool udp_input;
-    // The round trip of the last WebSocket ping in microseconds, or 0 before the first.
-    uint32_t round_trip_us;
-    // `world.tick` frames merged.
-    uint64_t frames;
-    // Frames that had been seen already.
-    uint64_t stale_frames;
-    // WebSocket messages that were malformed or past a limit.
-    uint64_t malformed_frames;
-    // Keyframes asked for.
-    uint64_t resyncs;
-    // Datagrams that were malformed.
-    uint64_t malformed_datagrams;
-    // Datagrams with a connection id, path tag or epoch that is not this client's.
-    uint64_t foreign_datagrams;
-    // Pose datagrams that arrived.
-    uint64_t pose_datagrams;
-    // Pose datagrams that their numbering shows to be missing.
-    uint64_t lost_pose_datagrams;
-    // Pose records that came before the WebSocket had reached their tick.
-    uint64_t poses_first;
-    // Pose records that came after it had.
-    uint64_t poses_late;
-    // Pose records for an unknown zone, slot or generation.
-    uint64_t poses_unknown;
-    // Pose values at the end of their range, which are never shown: the server's scale is too large for the world.
-    uint64_t poses_saturated;
+    // Whether the client plays a recording, and so takes no requests.
+    bool replaying;
 } tickwire_asobi_status;
+
+// What one carrier has moved, without the headers of HTTP, WebSocket, TLS and IP. A message that the link simulator
+// loses counts as sent, and not as received.
+typedef struct tickwire_traffic {
+    // Bytes sent.
+    uint64_t bytes_sent;
+    // Bytes received.
+    uint64_t bytes_received;
+    // Requests, messages or datagrams sent.
+    uint64_t messages_sent;
+    // Replies, messages or datagrams received.
+    uint64_t messages_received;
+} tickwire_traffic;
+
+// A client's statistics. Counts are totals over its life, and what its protocol lacks stays zero.
+typedef struct tickwire_stats {
+    // `sizeof(tickwire_stats)`, which a caller in C sets.
+    uint32_t size;
+    // The round trip of the last ping to the server or broker in microseconds, or 0 before the first.
+    uint32_t round_trip_us;
+    // How much one round trip differs from the one before, on recent average, in microseconds.
+    uint32_t jitter_us;
+    // Asobi: requests that wait for their result.
+    uint32_t pending_requests;
+    // Events that were waiting when the last poll came, without entity changes and ticks.
+    uint64_t queued_events;
+    // What the messages among them took, of `max_queued_bytes`.
+    uint64_t queued_bytes;
+    // Bytes that the system has yet to take from the sockets' queues.
+    uint64_t unsent_bytes;
+    // Messages that the link simulator is holding.
+    uint64_t simulator_held;
+    // Datagrams that the link simulator lost, and TCP messages that it stalled for a loss.
+    uint64_t simulator_losses;
+    // REST bodies.
+    struct tickwire_traffic http;
+    // The WebSocket to the server, or the connection to the broker, where a message is one read or write.
+    struct tickwire_traffic socket;
+    // The datagram plane.
+    struct tickwire_traffic udp;
+    // WebRTC.
+    struct tickwire_traffic webrtc;
+    // How often the connection was lost, or an attempt to restore it failed.
+    uint64_t reconnects;
+    // Messages dropped because the game's queue was full.
+    uint64_t dropped_messages;
+    // Asobi: inputs refused for want of send budget.
+    uint64_t refused_inputs;
+    // Asobi: `world.tick` frames merged.
+    uint64_t frames;
+    // Asobi: frames that had been seen already.
+    uint64_t stale_frames;
+    // Asobi: WebSocket messages that were malformed or past a limit.
+    uint64_t malformed_frames;
+    // Asobi: keyframes asked for.
+    uint64_t resyncs;
+    // Asobi: datagrams that were malformed.
+    uint64_t malformed_datagrams;
+    // Asobi: datagrams with a connection id, path tag or epoch that is not this client's.
+    uint64_t foreign_datagrams;
+    // Asobi: pose datagrams that arrived.
+    uint64_t pose_datagrams;
+    // Asobi: pose datagrams that their numbering shows to be missing.
+    uint64_t lost_pose_datagrams;
+    // Asobi: pose records that came before the WebSocket had reached their tick.
+    uint64_t poses_first;
+    // Asobi: pose records that came after it had.
+    uint64_t poses_late;
+    // Asobi: pose records for an unknown zone, slot or generation.
+    uint64_t poses_unknown;
+    // Asobi: pose values at the end of their range, which are never shown: the server's scale does not fit the world.
+    uint64_t poses_saturated;
+    // Freelay: reliable messages that were discarded, or given up without the broker's acknowledgement.
+    uint64_t dropped_reliable;
+    // Freelay: unreliable messages that were not sent.
+    uint64_t dropped_unreliable;
+    // Freelay: publishes that were malformed, forged or altered.
+    uint64_t dropped_invalid;
+    // Freelay: publishes seen before, or older than one that was.
+    uint64_t dropped_replayed;
+    // Freelay: publishes too far from their sender's present.
+    uint64_t dropped_stale;
+    // Freelay: publishes of more than 65,536 bytes.
+    uint64_t dropped_oversized;
+    // Freelay: publishes from a muted peer.
+    uint64_t dropped_muted;
+    // Freelay: publishes past `inbound_limit_per_peer`.
+    uint64_t dropped_rate_limited;
+    // Freelay: publishes from a new peer while the table of peers, members or requests was full.
+    uint64_t dropped_crowded_out;
+} tickwire_stats;
+
+// What a simulated link does, in each direction. Zero it, then set `size` and what you want to go wrong.
+typedef struct tickwire_link_conditions {
+    // `sizeof(tickwire_link_conditions)`.
+    uint32_t size;
+    // The one-way delay, up to 60,000: the round trip grows by twice this.
+    uint32_t delay_ms;
+    // Each message takes up to this much longer, at random. Order is kept.
+    uint32_t jitter_ms;
+    // How long a loss stalls a TCP link. The default is twice the delay plus 200.
+    uint32_t stall_ms;
+    // How long an outage lasts. In one, datagrams are lost and TCP stalls.
+    uint32_t outage_ms;
+    // An outage ends each period of this length. The default is a single outage, which starts at once.
+    uint32_t outage_every_ms;
+    // The share of messages lost, from 0 to 1. On a TCP link, a loss stalls that message and all behind it.
+    double loss;
+    // The share of datagrams, from 0 to 1, that are held back for others to overtake.
+    double reorder;
+    // The same seed and the same messages give the same fates.
+    uint64_t seed;
+} tickwire_link_conditions;
 
 // One entity as of the last poll, lent until the next.
 typedef struct tickwire_entity {
@@ -866,7 +993,7 @@ typedef struct tickwire_peer {
     uint8_t public_key[32];
 } tickwire_peer;
 
-// A Freelay client's state. The `dropped_` counts are of incoming publishes, over its life.
+// A Freelay client's state.
 typedef struct tickwire_freelay_status {
     // `sizeof(tickwire_freelay_status)`, which the caller sets.
     uint32_t size;
@@ -880,20 +1007,6 @@ typedef struct tickwire_freelay_status {
     uint64_t queued_messages;
     // Their size.
     uint64_t queued_bytes;
-    // Malformed, forged or altered.
-    uint64_t dropped_invalid;
-    // Seen before, or older than one that was.
-    uint64_t dropped_replayed;
-    // Too far from the sender's present.
-    uint64_t dropped_stale;
-    // Over 65,536 bytes.
-    uint64_t dropped_oversized;
-    // From a muted peer.
-    uint64_t dropped_muted;
-    // Past `inbound_limit_per_peer`.
-    uint64_t dropped_rate_limited;
-    // From a new peer while the table of peers, members or requests was full.
-    uint64_t dropped_crowded_out;
 } tickwire_freelay_status;
 
 // A channel that the client is in.
@@ -1003,6 +1116,16 @@ int32_t tickwire_asobi_generate_device(struct tickwire_device *device);
 
 // Fills in the client's state as of the last poll.
 int32_t tickwire_asobi_get_status(struct tickwire_asobi *client, struct tickwire_asobi_status *status);
+
+// Fills in the client's statistics as of the last poll.
+int32_t tickwire_asobi_get_stats(struct tickwire_asobi *client, struct tickwire_stats *stats);
+
+// Sets the `tickwire_log` level up to which lines come as `TICKWIRE_EVENT_LOG`. A new client logs nothing.
+int32_t tickwire_asobi_set_log_level(struct tickwire_asobi *client, uint32_t level);
+
+// Puts all of the client's traffic through a simulated bad link, or changes that link. NULL turns it off, and
+// delivers what it holds.
+int32_t tickwire_asobi_simulate_link(struct tickwire_asobi *client, const struct tickwire_link_conditions *conditions);
 
 // Lends every entity's handle, in the order of the columns, until the next poll.
 int32_t tickwire_asobi_handles(struct tickwire_asobi *client, const uint32_t **handles, size_t *count);
@@ -1128,6 +1251,17 @@ int32_t tickwire_freelay_set_peer_meta(struct tickwire_freelay *client,
                                        const char *peer_id,
                                        size_t peer_id_len,
                                        const struct tickwire_payload *meta);
+
+// Fills in the client's statistics as of the last poll.
+int32_t tickwire_freelay_get_stats(struct tickwire_freelay *client, struct tickwire_stats *stats);
+
+// Sets the `tickwire_log` level up to which lines come as `TICKWIRE_EVENT_LOG`. A new client logs nothing.
+int32_t tickwire_freelay_set_log_level(struct tickwire_freelay *client, uint32_t level);
+
+// Puts all of the client's traffic through a simulated bad link, or changes that link. NULL turns it off, and
+// delivers what it holds.
+int32_t tickwire_freelay_simulate_link(struct tickwire_freelay *client,
+                                       const struct tickwire_link_conditions *conditions);
 
 // Makes a new identity from the system's random source.
 int32_t tickwire_profile_generate(struct tickwire_profile **profile, char *error, size_t error_size);

@@ -6,6 +6,7 @@
 #[cfg(feature = "asobi")]
 pub mod asobi;
 mod client;
+mod diagnostics;
 mod error;
 mod ffi;
 #[cfg(feature = "freelay")]
@@ -20,5 +21,6 @@ pub mod world;
 pub use client::{AsobiClient, AsobiConfig, DeviceCredentials};
 #[cfg(feature = "freelay")]
 pub use client::{ChannelView, ConnectionView, FreelayClient, FreelayConfig, FreelayView, SessionState};
+pub use diagnostics::{LogLevel, LogLine, Statistics, Traffic};
 pub use error::{Error, ErrorKind, Result};
-pub use net::NetConfig;
+pub use net::{LinkConditions, NetConfig};

@@ -139,7 +139,7 @@ function Handle:ids(into, known) end
 ---@return asobi.Status into
 function Handle:status(into) end
 
---- A `tickwire_asobi_status`. The counts are totals over the client's life.
+--- A `tickwire_asobi_status` with the counts of `tickwire_stats`, which are totals over the client's life.
 ---@class asobi.Status
 ---@field connection "disconnected"|"connecting"|"connected"|"reconnecting"
 ---@field plane "off"|"minting"|"probing"|"active"|"degraded"

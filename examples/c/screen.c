@@ -96,7 +96,8 @@ static void draw_map(const double *x, const double *y, size_t count, size_t me) 
     printf("+%.*s+\n", COLUMNS, edge);
 }
 
-void screen_draw(const double *x, const double *y, size_t count, size_t me, const tickwire_asobi_status *status) {
+void screen_draw(const double *x, const double *y, size_t count, size_t me, const tickwire_asobi_status *status,
+                 const tickwire_stats *stats) {
     static double next_line = 0.5;
     char player[64] = "you are not in view";
     if (me < count) snprintf(player, sizeof player, "you at %.0f,%.0f", x[me], y[me]);
@@ -105,13 +106,13 @@ void screen_draw(const double *x, const double *y, size_t count, size_t me, cons
         map_is_shown = true;
         draw_map(x, y, count, me);
         printf("%zu entities, @ %s, input %" PRIu64 " applied\033[K\n", count, player, acked);
-        printf("%" PRIu64 " frames, %" PRIu64 " UDP poses, plane \033[1;%dm%.*s\033[m\033[K\n", status->frames,
-               status->pose_datagrams, status->plane == TICKWIRE_PLANE_ACTIVE ? 32 : 33, (int)status->plane_name.len,
+        printf("%" PRIu64 " frames, %" PRIu64 " UDP poses, plane \033[1;%dm%.*s\033[m\033[K\n", stats->frames,
+               stats->pose_datagrams, status->plane == TICKWIRE_PLANE_ACTIVE ? 32 : 33, (int)status->plane_name.len,
                status->plane_name.ptr);
         fflush(stdout);
     } else if (screen_seconds() >= next_line) {
         next_line = screen_seconds() + 1;
         screen_log("%zu entities, %s, input %" PRIu64 " applied, %" PRIu64 " frames, %" PRIu64 " UDP poses", count,
-                   player, acked, status->frames, status->pose_datagrams);
+                   player, acked, stats->frames, stats->pose_datagrams);
     }
 }

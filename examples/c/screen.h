@@ -16,6 +16,7 @@ void screen_fail(const char *format, ...);
 // Notes the newest input that the server has applied.
 void screen_show_ack(uint64_t seq);
 // Shows the entities. The player's is at the index `me`, which is `count` if there is none.
-void screen_draw(const double *x, const double *y, size_t count, size_t me, const tickwire_asobi_status *status);
+void screen_draw(const double *x, const double *y, size_t count, size_t me, const tickwire_asobi_status *status,
+                 const tickwire_stats *stats);
 
 #endif

@@ -16,7 +16,8 @@ static const struct step {
     {TICKWIRE_PLANE_ACTIVE, "the plane did not recover after UDP was restored", "recovered: the demo is over", NULL},
 };
 
-bool tour_is_over(tickwire_asobi *client, const tickwire_asobi_status *status, bool cut_udp) {
+bool tour_is_over(tickwire_asobi *client, const tickwire_asobi_status *status, const tickwire_stats *stats,
+                  bool cut_udp) {
     static const struct step *step = steps;
     static double started = -1, shown_since;
     static uint64_t traffic_before;
@@ -30,7 +31,7 @@ bool tour_is_over(tickwire_asobi *client, const tickwire_asobi_status *status, b
     }
 
     // A step is done when its state has been on show for a while, with traffic on the carrier that should have it.
-    uint64_t traffic = step->plane == TICKWIRE_PLANE_ACTIVE ? status->pose_datagrams : status->frames;
+    uint64_t traffic = step->plane == TICKWIRE_PLANE_ACTIVE ? stats->pose_datagrams : stats->frames;
     if (status->plane != step->plane) {
         shown_since = now;
         traffic_before = traffic;

@@ -6,6 +6,7 @@
 #include "tickwire.h"
 
 // Call it each frame in a world. Only the sandbox can `cut_udp`. It exits with a failure if a step does not come.
-bool tour_is_over(tickwire_asobi *client, const tickwire_asobi_status *status, bool cut_udp);
+bool tour_is_over(tickwire_asobi *client, const tickwire_asobi_status *status, const tickwire_stats *stats,
+                  bool cut_udp);
 
 #endif

@@ -77,7 +77,7 @@ static void walk(tickwire_asobi *client, unsigned frame) {
     if (code != TICKWIRE_ERROR_INVALID_STATE && code != TICKWIRE_ERROR_RATE_LIMITED) check(client, code);
 }
 
-static void draw(tickwire_asobi *client, const tickwire_asobi_status *status) {
+static void draw(tickwire_asobi *client, const tickwire_asobi_status *status, const tickwire_stats *stats) {
     const double *x, *y;
     size_t count;
     check(client, tickwire_asobi_column(client, TICKWIRE_STR("x"), &x, &count));
@@ -88,7 +88,7 @@ static void draw(tickwire_asobi *client, const tickwire_asobi_status *status) {
     tickwire_entity me;
     check(client, tickwire_asobi_tokens(client, &tokens));
     bool found = tickwire_asobi_find_entity(client, tokens.player_id.ptr, tokens.player_id.len, &me) == TICKWIRE_OK;
-    screen_draw(x, y, count, found ? me.index : count, status);
+    screen_draw(x, y, count, found ? me.index : count, status, stats);
 }
 
 int main(int argc, char **argv) {
@@ -110,8 +110,10 @@ int main(int argc, char **argv) {
         check(client, tickwire_asobi_get_status(client, &status));
         if (status.in_world) {
             walk(client, frame);
-            draw(client, &status);
-            if (tour_is_over(client, &status, cut_udp)) break;
+            tickwire_stats stats = {.size = sizeof stats};
+            check(client, tickwire_asobi_get_stats(client, &stats));
+            draw(client, &status, &stats);
+            if (tour_is_over(client, &status, &stats, cut_udp)) break;
         }
         screen_wait_for_frame();
     }

@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::operations::Role;
 use super::session::Session;
 use super::socket_requests::{Purpose, Request};
-use super::{Carrier, ConnectionState, Operation, Reply, RequestId, Tokens, encode};
+use super::{Carrier, ConnectionState, Event, Operation, Reply, RequestId, Tokens, encode};
 use crate::value::Value;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, LogLevel, Result};
 
 const MAX_PENDING_REQUESTS: usize = 1_024;
 
@@ -18,16 +18,21 @@ impl Session {
         let unknown = || Error::new(ErrorKind::NotFound, format!("there is no operation named {name:?}"));
         let operation = Operation::named(name).ok_or_else(unknown)?;
         encode::check_arguments(operation, arguments)?;
-        if self.rest.len() + self.requests.len() + self.auth.requests().count() >= MAX_PENDING_REQUESTS {
+        if self.pending_requests() >= MAX_PENDING_REQUESTS {
             return Err(Error::limit("1,024 requests are already waiting for their results"));
         }
         let id = self.next_request();
+        self.cx.queue.log.write(LogLevel::Debug, format_args!("request {}: {name}", id.0));
         match operation.carrier {
             Carrier::Rest(..) | Carrier::RawRest => self.call_rest(id, operation, arguments)?,
             Carrier::Socket | Carrier::SocketSend => self.call_socket(id, operation, arguments)?,
         }
         self.progress();
         Ok(id)
+    }
+
+    pub(super) fn pending_requests(&self) -> usize {
+        self.rest.len() + self.requests.len() + self.auth.requests().count()
     }
 
     fn call_rest(&mut self, id: RequestId, operation: &Operation, arguments: Value) -> Result<()> {
@@ -92,6 +97,16 @@ impl Session {
         self.progress();
     }
 
+    /// Sets the level up to which log lines come as events.
+    pub fn set_log_level(&mut self, level: LogLevel) {
+        self.cx.queue.log.level = level;
+    }
+
+    /// Queues an event that does not come from the server.
+    pub(crate) fn announce(&mut self, event: Event) {
+        self.cx.queue.push(event);
+    }
+
     /// Changes one setting.
     pub fn set(&mut self, now: Duration, switch: Switch, on: bool) {
         self.cx.now = now;
@@ -123,4 +138,10 @@ pub enum Switch {
     UdpInput = 3,
     /// Raw tick events. They start with a made-up keyframe of each zone.
     RawTicks = 4,
+}
+
+impl Switch {
+    pub(crate) fn numbered(number: u64) -> Option<Self> {
+        [Self::BinaryWire, Self::Datagram, Self::UdpInput, Self::RawTicks].into_iter().find(|&it| it as u64 == number)
+    }
 }

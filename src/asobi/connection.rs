@@ -7,7 +7,8 @@ use super::encode::{self, Tag};
 use super::session::Session;
 use super::socket_requests::Purpose;
 use super::{ConnectionState, Event, Failure, Link, Message, Output, PlaneReason, Reply, RequestId};
-use crate::{Error, ErrorKind, Result};
+use crate::diagnostics::RoundTrip;
+use crate::{Error, ErrorKind, LogLevel, Result};
 
 /// A dead link is noticed within the sum of these two. The server closes a client that is silent for 60 s.
 const PING_EVERY: Duration = Duration::from_secs(4);
@@ -34,7 +35,7 @@ pub(super) struct Connection {
     pub binary_wire: bool,
     /// The game's connect, until it has its result.
     pub request: Option<RequestId>,
-    pub round_trip: Duration,
+    pub round_trip: RoundTrip,
     phase: Phase,
     /// The tokens that the greeting went with.
     stamp: Stamp,
@@ -75,7 +76,7 @@ impl Connection {
     }
 
     pub fn handle_pong(&mut self, now: Duration) {
-        self.round_trip = self.asked_at.take().map_or(self.round_trip, |asked| now - asked);
+        self.asked_at.take().into_iter().for_each(|asked| self.round_trip.add(now - asked));
     }
 
     pub fn deadline(&self) -> Option<Duration> {
@@ -96,6 +97,7 @@ impl Session {
         }
         self.require_sign_in("connecting")?;
         let request = self.next_request();
+        self.cx.queue.log.write(LogLevel::Debug, format_args!("request {}: connect", request.0));
         let state = ConnectionState::Connecting;
         self.connection =
             Connection { state, request: Some(request), phase: Phase::AwaitingToken, ..Default::default() };
@@ -231,6 +233,7 @@ impl Session {
         let longest = (FIRST_BACKOFF * (1 << connection.attempts.min(10))).min(MAX_BACKOFF);
         let pause = longest.mul_f64(0.5 + self.jitter.f64() / 2.0);
         connection.attempts += 1;
+        self.cx.stats.reconnects += 1;
         (connection.state, connection.token_retried) = (ConnectionState::Reconnecting, false);
         self.cut_socket(Phase::Backoff(self.cx.now + pause), Output::Abort, Some(&cause));
         self.suspend_seats();

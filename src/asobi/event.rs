@@ -1,6 +1,7 @@
 //! What a poll tells the game.
 
 use super::{Failure, PlaneReason, PlaneState, Tokens};
+use crate::LogLine;
 use crate::value::Payload;
 use crate::world::{EntityEvent, EntityId};
 
@@ -89,6 +90,12 @@ pub enum Event {
         /// What was wrong with the last.
         cause: &'static str,
     },
+    /// A line of the log.
+    Log(Box<LogLine>),
+    /// The recording could not be written, and has stopped. The session goes on.
+    RecordingFailed(Box<Failure>),
+    /// The replay has ended: with a failure if the file is cut short or damaged. The view stays as it is.
+    ReplayEnded(Option<Box<Failure>>),
     /// The view changed.
     Entity(EntityEvent),
     /// The server has confirmed a state of the player's own entity: see the batch's `reconciliation`.

@@ -47,7 +47,7 @@ impl Session {
     }
 
     fn handle_malformed(&mut self, Malformed { cause, zone }: Malformed) {
-        self.cx.counters.malformed_frames += 1;
+        self.cx.stats.malformed_frames += 1;
         self.cx.queue.count_malformed(cause);
         // With no zone to name, the gap shows when its next frame comes.
         if let Some(zone) = zone.filter(|_| self.seats.world.is_some()) {
@@ -62,12 +62,12 @@ impl Session {
         let cx = &mut self.cx;
         let raw = self.raw_ticks.copy(frame, source, &cx.world, &mut cx.queue);
         match cx.world.apply(cx.now, frame) {
-            Applied::Stale => return cx.counters.stale_frames += 1,
+            Applied::Stale => return cx.stats.stale_frames += 1,
             Applied::PastLimit(cause) => return self.handle_malformed(Malformed { cause, zone: None }),
             Applied::AfterGap => self.resyncs.want(cx.now, frame.zone),
             Applied::InOrder => {}
         }
-        cx.counters.frames += 1;
+        cx.stats.frames += 1;
         self.prediction.handle_frame(&cx.world, frame, &self.auth.tokens.player_id);
         self.newest_tick = self.newest_tick.max(Some(frame.tick));
         raw.into_iter().for_each(|raw| self.raw_ticks.push(frame.zone, raw));

@@ -64,19 +64,30 @@ impl ServerTime {
 impl Session {
     /// Turns smoothing and prediction on, changes them, or turns them off.
     pub fn set_motion(&mut self, now: Duration, settings: Option<MotionSettings>) -> Result<()> {
-        self.cx.now = now;
+        let on = settings.is_some();
+        self.show_motion(settings).map(|()| self.ask_time(now, on))
+    }
+
+    /// The part of motion that sends nothing, and so is the game's to choose in a replay too.
+    pub(crate) fn show_motion(&mut self, settings: Option<MotionSettings>) -> Result<()> {
         settings.as_ref().map_or(Ok(()), MotionSettings::check)?;
         let predict = settings.as_ref().is_some_and(|settings| settings.predict);
         if std::mem::replace(&mut self.prediction.on, predict) != predict {
             self.prediction.reset();
             self.prediction.seed(&self.cx.world, &self.auth.tokens.player_id);
         }
-        if std::mem::replace(&mut self.server_time.wanted, settings.is_some()) != settings.is_some() {
+        self.smooths = settings.is_some();
+        self.cx.world.set_motion(settings);
+        Ok(())
+    }
+
+    /// Starts or stops asking for the server's time.
+    pub(super) fn ask_time(&mut self, now: Duration, wanted: bool) {
+        self.cx.now = now;
+        if std::mem::replace(&mut self.server_time.wanted, wanted) != wanted {
             self.server_time.restart(self.connection.open_link().map(|_| now));
         }
-        self.cx.world.set_motion(settings);
         self.progress();
-        Ok(())
     }
 
     /// Call it once the batch has its view and its tokens.
@@ -90,8 +101,8 @@ impl Session {
             }
         }
         let (clock, now, round_trip) =
-            (self.cx.world.clock(), now.as_secs_f64(), self.connection.round_trip.as_secs_f64());
-        let (period, rendered) = (clock.period().unwrap_or(0.0), clock.rendered().filter(|_| self.server_time.wanted));
+            (self.cx.world.clock(), now.as_secs_f64(), self.connection.round_trip.last().as_secs_f64());
+        let (period, rendered) = (clock.period().unwrap_or(0.0), clock.rendered().filter(|_| self.smooths));
         batch.clock = Clock {
             round_trip,
             jitter: clock.jitter,

@@ -6,7 +6,7 @@ use http::Method;
 
 /// One HTTP exchange, WebSocket or UDP socket. A session ignores input from a link that it has finished with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Link(u64);
+pub struct Link(pub(super) u64);
 
 /// A REST request.
 #[derive(Clone)]

@@ -1,6 +1,8 @@
 //! Events on their way to the game, and the batch that a poll makes of them.
 
-use super::{Clock, Event, Failure, Message, Reconciliation, Reply, RequestId, Status, Tokens};
+use super::{Clock, Event, Failure, Message, Reconciliation, Reply, RequestId, Status, Tokens, logging};
+use crate::Statistics;
+use crate::diagnostics::Log;
 use crate::world::{Departure, Drawn, View, World};
 
 /// Spare messages beyond these are freed, so that one burst does not hold its memory for good.
@@ -16,6 +18,8 @@ pub struct Batch {
     pub view: View,
     /// The session's state, after all those events.
     pub status: Status,
+    /// The statistics, after all those events.
+    pub stats: Statistics,
     /// The tokens, after all those events.
     pub tokens: Tokens,
     /// The time.
@@ -26,31 +30,46 @@ pub struct Batch {
     pub reconciliation: Reconciliation,
 }
 
+/// A count that is told in an event whenever it has grown.
+#[derive(Default)]
+struct Tally {
+    total: u64,
+    told: u64,
+}
+
+impl Tally {
+    fn take_news(&mut self) -> Option<u64> {
+        Some(self.total - std::mem::replace(&mut self.told, self.total)).filter(|&count| count > 0)
+    }
+}
+
 enum Queued {
     Event(Event),
     /// A join or a leave, which entity changes are not merged across.
     Barrier(Departure),
 }
 
+#[derive(Default)]
 pub(super) struct Queue {
+    pub log: Log,
     entries: Vec<Queued>,
     #[expect(clippy::vec_box, reason = "the boxes are what is reused")]
     spare: Vec<Box<Message>>,
     max_message_bytes: usize,
     message_bytes: usize,
-    dropped: u64,
-    refused_inputs: u64,
+    dropped: Tally,
+    refused_inputs: Tally,
     malformed: Option<(u64, &'static str)>,
 }
 
 impl Queue {
     pub fn new(max_message_bytes: usize) -> Self {
-        let (entries, spare, message_bytes, dropped, refused_inputs, malformed) = Default::default();
-        Self { entries, spare, max_message_bytes, message_bytes, dropped, refused_inputs, malformed }
+        Self { max_message_bytes, ..Self::default() }
     }
 
     /// Queues an event that is never dropped.
     pub fn push(&mut self, event: Event) {
+        logging::event(&mut self.log, &event);
         self.entries.push(Queued::Event(event));
     }
 
@@ -69,7 +88,7 @@ impl Queue {
         if fits {
             self.message_bytes += bytes + size_of::<Queued>() + size_of::<Message>();
         }
-        self.dropped += u64::from(!fits);
+        self.dropped.total += u64::from(!fits);
         fits
     }
 
@@ -89,11 +108,16 @@ impl Queue {
     }
 
     pub fn count_refused_input(&mut self) {
-        self.refused_inputs += 1;
+        self.refused_inputs.total += 1;
     }
 
     pub fn count_malformed(&mut self, cause: &'static str) {
         self.malformed = Some((self.malformed.map_or(1, |(count, _)| count + 1), cause));
+    }
+
+    pub fn report(&self, stats: &mut Statistics) {
+        (stats.queued_events, stats.queued_bytes) = (self.entries.len() as u64, self.message_bytes as u64);
+        (stats.dropped_messages, stats.refused_inputs) = (self.dropped.total, self.refused_inputs.total);
     }
 
     fn position_of(&self, request: RequestId) -> Option<usize> {
@@ -129,9 +153,12 @@ impl Queue {
             }
         }
         self.message_bytes = 0;
-        let counted = |count: &mut u64| Some(std::mem::take(count)).filter(|&count| count > 0);
-        events.extend(counted(&mut self.dropped).map(Event::MessagesDropped));
-        events.extend(counted(&mut self.refused_inputs).map(Event::InputsRefused));
-        events.extend(self.malformed.take().map(|(count, cause)| Event::Malformed { count, cause }));
+        let counted = [
+            self.dropped.take_news().map(Event::MessagesDropped),
+            self.refused_inputs.take_news().map(Event::InputsRefused),
+            self.malformed.take().map(|(count, cause)| Event::Malformed { count, cause }),
+        ];
+        events.extend(counted.into_iter().flatten().inspect(|event| logging::event(&mut self.log, event)));
+        events.extend(self.log.drain().map(|line| Event::Log(Box::new(line))));
     }
 }

@@ -15,10 +15,10 @@ use super::rest::{Exchange, Rest};
 use super::resync::Resyncs;
 use super::seats::Seats;
 use super::socket_requests::{Purpose, SocketRequests};
-use super::{Batch, Counters, Event, Failure, Inbound, Link, Outbox, PlaneReason, Status};
-use crate::ErrorKind;
+use super::{Batch, Event, Failure, Inbound, Link, Outbox, PlaneReason, Status, logging};
 use crate::value::Payload;
 use crate::world::World;
+use crate::{ErrorKind, LogLevel, Statistics};
 
 /// How a session behaves.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -94,7 +94,7 @@ pub(super) struct Context {
     pub out: Outbox,
     pub queue: Queue,
     pub world: World,
-    pub counters: Counters,
+    pub stats: Statistics,
 }
 
 impl Context {
@@ -119,6 +119,7 @@ pub struct Session {
     pub(super) raw_ticks: RawTicks,
     pub(super) prediction: Prediction,
     pub(super) server_time: ServerTime,
+    pub(super) smooths: bool,
     pub(super) dialect: Option<Dialect>,
     /// Of the frames since the last poll.
     pub(super) newest_tick: Option<u64>,
@@ -139,7 +140,7 @@ impl Session {
                 out: Outbox::default(),
                 queue: Queue::new(settings.max_queued_bytes),
                 world: World::new(settings.crossing_wait),
-                counters: Counters::default(),
+                stats: Statistics::default(),
             },
             auth: Auth::default(),
             rest: Rest::default(),
@@ -152,6 +153,7 @@ impl Session {
             raw_ticks,
             prediction: Prediction::default(),
             server_time: ServerTime::default(),
+            smooths: false,
             dialect: None,
             newest_tick: None,
             last_request: 0,
@@ -163,6 +165,7 @@ impl Session {
     /// Takes in what happened on a link.
     pub fn handle_input(&mut self, now: Duration, link: Link, input: Input) {
         self.cx.now = now;
+        logging::input(&mut self.cx.queue.log, &input);
         if self.connection.link() == Some(link) {
             self.connection.handle_alive();
             match input {
@@ -244,7 +247,8 @@ impl Session {
             self.requests.push_own("session.heartbeat", &serde_json::json!({}), Some(purpose));
         }
         while let Some(zone) = self.resyncs.poll(self.cx.now) {
-            self.cx.counters.resyncs += 1;
+            self.cx.stats.resyncs += 1;
+            self.cx.queue.log.write(LogLevel::Info, format_args!("asking for a keyframe of {zone:?}"));
             self.requests.push_own("world.resync", &serde_json::json!({ "zone": zone }), None);
         }
         self.requests.flush(&mut self.cx, link, self.connection.ready_link().is_some());
@@ -253,17 +257,19 @@ impl Session {
     /// Replaces the contents of `outbox` with what the network should now do.
     pub fn poll_outputs(&mut self, outbox: &mut Outbox) {
         self.cx.out.move_into(outbox);
+        logging::outputs(&mut self.cx.queue.log, outbox);
     }
 
     /// Brings the game's batch up to date. Always pass the same batch.
     pub fn poll_batch(&mut self, now: Duration, batch: &mut Batch) {
+        batch.stats = self.statistics();
         self.cx.queue.drain_into(batch);
         self.cx.world.publish(&mut batch.view, |event| batch.events.push(Event::Entity(event)));
         if batch.tokens != self.auth.tokens {
             batch.tokens = self.auth.tokens.clone();
         }
         self.poll_motion(now, batch);
-        let Context { queue, world, counters, .. } = &mut self.cx;
+        let Context { queue, world, .. } = &mut self.cx;
         self.raw_ticks.drain_into(&mut batch.events, world, queue);
         batch.events.extend(self.newest_tick.take().map(Event::Tick));
         batch.status = Status {
@@ -274,8 +280,22 @@ impl Session {
             plane: self.plane.state,
             plane_reason: self.plane.reason,
             udp_input: self.inputs.on_udp,
-            round_trip: self.connection.round_trip,
-            counters: Counters { poses: world.pose_counts(), ..*counters },
+            replaying: false,
         };
+    }
+
+    fn statistics(&self) -> Statistics {
+        let poses = self.cx.world.pose_counts();
+        let mut stats = Statistics {
+            pending_requests: self.pending_requests() as u32 + u32::from(self.connection.request.is_some()),
+            poses_first: poses.first,
+            poses_late: poses.late,
+            poses_unknown: poses.unknown,
+            poses_saturated: poses.saturated,
+            ..self.cx.stats
+        };
+        self.connection.round_trip.report(&mut stats);
+        self.cx.queue.report(&mut stats);
+        stats
     }
 }

@@ -1,9 +1,6 @@
 //! A session's state, as of a poll.
 
-use std::time::Duration;
-
 use super::{PlaneReason, PlaneState};
-use crate::world::PoseCounts;
 
 /// Where the WebSocket session stands.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -18,29 +15,6 @@ pub enum ConnectionState {
     Connected = 2,
     /// It was lost and is being restored.
     Reconnecting = 3,
-}
-
-/// Totals over the client's life.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Counters {
-    /// `world.tick` frames merged.
-    pub frames: u64,
-    /// Frames that had been seen already.
-    pub stale_frames: u64,
-    /// WebSocket messages that were malformed or past a limit.
-    pub malformed_frames: u64,
-    /// Keyframes asked for.
-    pub resyncs: u64,
-    /// Datagrams that were malformed.
-    pub malformed_datagrams: u64,
-    /// Datagrams with a connection id, path tag or epoch that is not ours.
-    pub foreign_datagrams: u64,
-    /// Pose datagrams that arrived.
-    pub pose_datagrams: u64,
-    /// Pose datagrams that their numbering shows to be missing.
-    pub lost_pose_datagrams: u64,
-    /// What became of pose records.
-    pub poses: PoseCounts,
 }
 
 /// A session's state.
@@ -60,8 +34,6 @@ pub struct Status {
     pub plane_reason: PlaneReason,
     /// Whether world input goes by UDP.
     pub udp_input: bool,
-    /// The round trip of the last WebSocket ping, or of the greeting before that.
-    pub round_trip: Duration,
-    /// Totals.
-    pub counters: Counters,
+    /// Whether the client plays a recording, and so takes no requests.
+    pub replaying: bool,
 }

@@ -1,24 +1,34 @@
 //! Carries an Asobi session's outputs to the network, and the network's events back.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use foldhash::HashMap;
 
+use super::recorder::Recorder;
 use super::runner::Driver;
-use crate::asobi::{Decoder, Failure, HttpRequest, Input, Link, Outbox, Output, Session};
+use crate::asobi::recording::{Arrival, Step};
+use crate::asobi::{Decoder, HttpRequest, Link, Outbox, Output, Session};
 use crate::net::{Address, LinkId, Net, NetEvent};
 use crate::{Error, ErrorKind, Result};
 
 /// The session, which the game's thread and the I/O loop take turns at. Decoding and I/O happen outside its lock.
 pub(super) struct Shared {
     session: Mutex<Session>,
-    start: Instant,
+    /// None in a replay.
+    start: Option<Instant>,
+    replay_nanos: AtomicU64,
+    pub recorder: Option<Recorder>,
 }
 
 impl Shared {
-    pub fn new(session: Session) -> Self {
-        Self { session: Mutex::new(session), start: Instant::now() }
+    pub fn live(session: Session, recorder: Option<Recorder>) -> Self {
+        Self { start: Some(Instant::now()), recorder, ..Self::replayed(session) }
+    }
+
+    pub fn replayed(session: Session) -> Self {
+        Self { session: Mutex::new(session), start: None, replay_nanos: AtomicU64::new(0), recorder: None }
     }
 
     /// The session, unless a panic has left it half changed.
@@ -28,10 +38,20 @@ impl Shared {
 
     /// Read it under the lock, so that the session's time never goes back.
     pub fn now(&self) -> Duration {
-        self.start.elapsed()
+        let replay_time = || Duration::from_nanos(self.replay_nanos.load(Ordering::Relaxed));
+        self.start.map_or_else(replay_time, |start| start.elapsed())
     }
 
-    fn with<T>(&self, act: impl FnOnce(&mut Session, Duration) -> T) -> T {
+    pub fn set_replay_time(&self, now: Duration) {
+        self.replay_nanos.store(now.as_nanos() as u64, Ordering::Relaxed);
+    }
+
+    /// Whatever changes the session must be recorded, under its lock, or a replay goes another way.
+    pub fn record(&self, now: Duration, step: Step) {
+        self.recorder.iter().for_each(|recorder| recorder.record(now, step));
+    }
+
+    pub fn with<T>(&self, act: impl FnOnce(&mut Session, Duration) -> T) -> T {
         act(&mut self.session.lock().unwrap_or_else(PoisonError::into_inner), self.now())
     }
 }
@@ -105,16 +125,22 @@ impl Driver for AsobiDriver {
         self.net.turn(due_in.into_iter().chain(limit).min(), |id, event| {
             busy = true;
             let Some(&Route { link, is_datagram }) = routes.get(&id) else { return };
-            let input = to_input(event, is_datagram, decoder);
-            if matches!(input, Input::Response { .. } | Input::Lost { .. }) {
+            let mut cause = String::new();
+            let arrival = to_arrival(event, is_datagram, &mut cause);
+            if matches!(arrival, Arrival::Response { .. } | Arrival::Lost { .. }) {
                 routes.remove(&id);
                 ids.remove(&link);
             }
-            shared.with(|session, now| session.handle_input(now, link, input));
+            let input = arrival.decode(decoder);
+            shared.with(|session, now| {
+                shared.record(now, Step::Arrival(link, arrival));
+                session.handle_input(now, link, input);
+            });
         });
         shared.with(|session, now| {
             let due = session.deadline().is_some_and(|deadline| deadline <= now);
             if due {
+                shared.record(now, Step::Timeout);
                 session.handle_timeout(now);
             }
             busy || due
@@ -122,11 +148,22 @@ impl Driver for AsobiDriver {
     }
 
     fn sign_off(&mut self) {
-        self.shared.with(Session::disconnect);
+        self.net.stop_simulating();
+        self.shared.with(|session, now| {
+            // The game never sees what follows, so a replay ends with the view that it had.
+            self.shared.record(now, Step::End);
+            session.disconnect(now);
+        });
     }
 
     fn is_signed_off(&self) -> bool {
         self.net.is_drained()
+    }
+}
+
+impl Drop for AsobiDriver {
+    fn drop(&mut self) {
+        self.shared.recorder.iter().for_each(Recorder::close);
     }
 }
 
@@ -138,23 +175,25 @@ fn send_request(net: &mut Net, address: &Address, request: &HttpRequest) -> Link
     net.request(address, request.method.clone(), &headers, &request.body)
 }
 
-fn to_input<'a>(event: NetEvent<'a>, is_datagram: bool, decoder: &'a mut Decoder) -> Input<'a> {
+/// The message of a link's end is kept in `cause`.
+fn to_arrival<'a>(event: NetEvent<'a>, is_datagram: bool, cause: &'a mut String) -> Arrival<'a> {
     match event {
-        NetEvent::Opened { addresses } => Input::Opened { addresses },
-        NetEvent::Activity => Input::Alive,
-        NetEvent::Pong => Input::Pong,
-        NetEvent::Text(text) => Input::Message(decoder.text(text)),
-        NetEvent::Binary(bytes) if is_datagram => Input::Datagram(bytes),
-        NetEvent::Binary(bytes) => Input::Message(decoder.binary(bytes)),
-        NetEvent::Response { status, body } => Input::Response { status, body: Decoder::body(body) },
+        NetEvent::Opened { addresses } => Arrival::Opened { addresses },
+        NetEvent::Activity => Arrival::Alive,
+        NetEvent::Pong => Arrival::Pong,
+        NetEvent::Text(text) => Arrival::Text(text),
+        NetEvent::Binary(bytes) if is_datagram => Arrival::Datagram(bytes),
+        NetEvent::Binary(bytes) => Arrival::Binary(bytes),
+        NetEvent::Response { status, body } => Arrival::Response { status, body },
         NetEvent::Closed { code, reason } => {
             let detail = code.map(|code| format!(" (code {code}, reason {reason:?})")).unwrap_or_default();
-            let failure = Failure::local(ErrorKind::Disconnected, format!("the server closed the connection{detail}"));
-            Input::Lost { failure, may_have_been_sent: true }
+            *cause = format!("the server closed the connection{detail}");
+            Arrival::Lost { kind: ErrorKind::Disconnected, message: cause, may_have_been_sent: true }
         }
         NetEvent::Failed(error) => {
             let (may_have_been_sent, error) = (error.may_have_been_sent, Error::from(error));
-            Input::Lost { failure: Failure::local(error.kind, error.message), may_have_been_sent }
+            *cause = error.message.into_owned();
+            Arrival::Lost { kind: error.kind, message: cause, may_have_been_sent }
         }
     }
 }

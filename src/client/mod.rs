@@ -6,6 +6,12 @@ mod asobi;
 mod asobi_driver;
 #[cfg(feature = "freelay")]
 mod freelay;
+#[cfg(feature = "asobi")]
+mod path;
+#[cfg(feature = "asobi")]
+mod recorder;
+#[cfg(feature = "asobi")]
+mod replay;
 mod runner;
 
 #[cfg(feature = "asobi")]

@@ -68,22 +68,21 @@ impl Signals {
 }
 
 enum Mode {
-    Thread(Option<JoinHandle<()>>),
+    Thread(Option<JoinHandle<()>>, Waker),
     Inline(Box<dyn Driver>),
 }
 
 pub(super) struct Runner {
     mode: Mode,
-    waker: Waker,
     signals: Arc<Signals>,
 }
 
 impl Runner {
     pub fn start(mut driver: impl Driver, waker: Waker, own_thread: bool) -> Result<Self> {
-        let signals = Arc::new(Signals::default());
         if !own_thread {
-            return Ok(Self { mode: Mode::Inline(Box::new(driver)), waker, signals });
+            return Ok(Self::inline(driver));
         }
+        let signals = Arc::new(Signals::default());
         let shared = signals.clone();
         let run = move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -101,7 +100,12 @@ impl Runner {
         };
         let handle = thread::Builder::new().name("tickwire".into()).spawn(run);
         let handle = handle.map_err(|error| Error::new(ErrorKind::System, format!("no I/O thread: {error}")))?;
-        Ok(Self { mode: Mode::Thread(Some(handle)), waker, signals })
+        Ok(Self { mode: Mode::Thread(Some(handle), waker), signals })
+    }
+
+    /// A runner with no thread.
+    pub fn inline(driver: impl Driver) -> Self {
+        Self { mode: Mode::Inline(Box::new(driver)), signals: Arc::default() }
     }
 
     /// Fails once the I/O thread has panicked.
@@ -118,8 +122,8 @@ impl Runner {
 
     /// Has the loop act on what the game has just asked for.
     pub fn nudge(&mut self) {
-        match self.mode {
-            Mode::Thread(_) => self.waker.wake(),
+        match &self.mode {
+            Mode::Thread(_, waker) => waker.wake(),
             Mode::Inline(_) => self.drive(),
         }
     }
@@ -136,7 +140,7 @@ impl Runner {
             let left = limit.saturating_sub(start.elapsed());
             match self.check().and_then(|()| outcome()) {
                 Ok(None) if !left.is_zero() => match &mut self.mode {
-                    Mode::Thread(_) => _ = self.signals.wait_until(left, |progress| take(&mut progress.turned)),
+                    Mode::Thread(..) => _ = self.signals.wait_until(left, |progress| take(&mut progress.turned)),
                     Mode::Inline(driver) => _ = driver.turn(Some(left)),
                 },
                 result => break result,
@@ -151,10 +155,10 @@ impl Drop for Runner {
     fn drop(&mut self) {
         match &mut self.mode {
             Mode::Inline(driver) => finish(&mut **driver),
-            Mode::Thread(handle) => {
+            Mode::Thread(handle, waker) => {
                 self.signals.progress().awaited = true;
                 self.signals.stop.store(true, Ordering::Release);
-                self.waker.wake();
+                waker.wake();
                 if self.signals.wait_until(STOP_WITHIN, |progress| progress.finished) {
                     _ = handle.take().map(JoinHandle::join);
                 }

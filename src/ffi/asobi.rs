@@ -75,6 +75,11 @@ pub struct tickwire_asobi_config {
     pub max_queued_bytes: u32,
     /// Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.
     pub no_thread: bool,
+    /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
+    pub record_path: tickwire_text,
+    /// Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests,
+    /// waits, input, tokens and switches then give `TICKWIRE_ERROR_INVALID_STATE`: the recorded ones are played.
+    pub replay_path: tickwire_text,
 }
 
 unsafe impl Zeroable for tickwire_asobi_config {}
@@ -101,6 +106,8 @@ impl tickwire_asobi_config {
             settings,
             net,
             no_thread: self.no_thread,
+            record_path: unsafe { self.record_path.str("config.record_path") }?.to_owned(),
+            replay_path: unsafe { self.replay_path.str("config.replay_path") }?.to_owned(),
         })
     }
 }
@@ -296,8 +303,7 @@ pub unsafe extern "C" fn tickwire_asobi_send_match_input(
 /// Turns one `tickwire_switch` on or off.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_set(client: *mut tickwire_asobi, setting: u32, on: bool) -> i32 {
-    let switches = [Switch::BinaryWire, Switch::Datagram, Switch::UdpInput, Switch::RawTicks];
-    let switch = switches.into_iter().find(|&switch| switch as u32 == setting);
+    let switch = Switch::numbered(setting.into());
     let unknown = || Error::argument(format!("{setting} is not a tickwire_switch"));
     unsafe { guard(client, |state| state.client.set(switch.ok_or_else(unknown)?, on)) }
 }
@@ -366,7 +372,7 @@ pub unsafe extern "C" fn tickwire_asobi_generate_device(device: *mut tickwire_de
     unsafe { guard::report(std::ptr::null_mut(), 0, generate) }
 }
 
-/// A client's state. The counts are totals over its life.
+/// A client's state.
 #[repr(C)]
 pub struct tickwire_asobi_status {
     /// `sizeof(tickwire_asobi_status)`, which the caller sets.
@@ -389,32 +395,8 @@ pub struct tickwire_asobi_status {
     pub in_match: bool,
     /// Whether world input goes by UDP.
     pub udp_input: bool,
-    /// The round trip of the last WebSocket ping in microseconds, or 0 before the first.
-    pub round_trip_us: u32,
-    /// `world.tick` frames merged.
-    pub frames: u64,
-    /// Frames that had been seen already.
-    pub stale_frames: u64,
-    /// WebSocket messages that were malformed or past a limit.
-    pub malformed_frames: u64,
-    /// Keyframes asked for.
-    pub resyncs: u64,
-    /// Datagrams that were malformed.
-    pub malformed_datagrams: u64,
-    /// Datagrams with a connection id, path tag or epoch that is not this client's.
-    pub foreign_datagrams: u64,
-    /// Pose datagrams that arrived.
-    pub pose_datagrams: u64,
-    /// Pose datagrams that their numbering shows to be missing.
-    pub lost_pose_datagrams: u64,
-    /// Pose records that came before the WebSocket had reached their tick.
-    pub poses_first: u64,
-    /// Pose records that came after it had.
-    pub poses_late: u64,
-    /// Pose records for an unknown zone, slot or generation.
-    pub poses_unknown: u64,
-    /// Pose values at the end of their range, which are never shown: the server's scale is too large for the world.
-    pub poses_saturated: u64,
+    /// Whether the client plays a recording, and so takes no requests.
+    pub replaying: bool,
 }
 
 /// Fills in the client's state as of the last poll.
@@ -425,7 +407,6 @@ pub unsafe extern "C" fn tickwire_asobi_get_status(
 ) -> i32 {
     let read = |state: &mut AsobiState| {
         let own = state.client.batch().status;
-        let (counters, poses) = (own.counters, own.counters.poses);
         let filled = tickwire_asobi_status {
             size: 0,
             connection: own.connection,
@@ -437,19 +418,7 @@ pub unsafe extern "C" fn tickwire_asobi_get_status(
             in_world: own.in_world,
             in_match: own.in_match,
             udp_input: own.udp_input,
-            round_trip_us: own.round_trip.as_micros() as u32,
-            frames: counters.frames,
-            stale_frames: counters.stale_frames,
-            malformed_frames: counters.malformed_frames,
-            resyncs: counters.resyncs,
-            malformed_datagrams: counters.malformed_datagrams,
-            foreign_datagrams: counters.foreign_datagrams,
-            pose_datagrams: counters.pose_datagrams,
-            lost_pose_datagrams: counters.lost_pose_datagrams,
-            poses_first: poses.first,
-            poses_late: poses.late,
-            poses_unknown: poses.unknown,
-            poses_saturated: poses.saturated,
+            replaying: own.replaying,
         };
         unsafe { write_sized(status, &filled, "status") }
     };

@@ -4,6 +4,7 @@ use std::ptr::null;
 
 use bumpalo::Bump;
 
+use super::diagnostics::log_event;
 use super::event::tickwire_event_kind::*;
 use super::event::{tickwire_event, tickwire_failure, tickwire_field};
 use super::payload::tickwire_payload;
@@ -61,6 +62,9 @@ pub(super) fn convert(event: &Event, batch: &Batch, fields: &mut Vec<tickwire_fi
         Event::Reconnecting { attempt, cause } => {
             tickwire_event { number: (*attempt).into(), ..failed(TICKWIRE_EVENT_RECONNECTING, Some(cause)) }
         }
+        Event::Log(line) => log_event(line),
+        Event::RecordingFailed(cause) => failed(TICKWIRE_EVENT_RECORDING_FAILED, Some(cause)),
+        Event::ReplayEnded(cause) => failed(TICKWIRE_EVENT_REPLAY_ENDED, cause.as_deref()),
         Event::Reconnected => new(TICKWIRE_EVENT_RECONNECTED),
         Event::RejoinFailed(cause) => failed(TICKWIRE_EVENT_REJOIN_FAILED, Some(cause)),
         Event::Disconnected(cause) => failed(TICKWIRE_EVENT_DISCONNECTED, cause.as_deref()),

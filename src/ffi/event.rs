@@ -62,6 +62,12 @@ pub enum tickwire_event_kind {
     /// up to the seq in `number` applied. `payload` is an array of the inputs since, oldest first. Before you send
     /// another, run your step on that state for each, and give the outcome to `tickwire_asobi_set_predicted`.
     TICKWIRE_EVENT_RECONCILE = 21,
+    /// A line of the log in `text`, with the `tickwire_log` level in `state` and its word in `name`.
+    TICKWIRE_EVENT_LOG = 24,
+    /// The recording could not be written, for the reason in `failure`, and has stopped. The session goes on.
+    TICKWIRE_EVENT_RECORDING_FAILED = 25,
+    /// The replay has ended, and the view stays as it is. `failure` is NULL unless the file is cut short or damaged.
+    TICKWIRE_EVENT_REPLAY_ENDED = 26,
     /// Freelay: the first connection to a broker is ready. Each later one gives `TICKWIRE_EVENT_RECONNECTED`.
     TICKWIRE_EVENT_OPENED = 32,
     /// Freelay: the broker was lost, for the reason in `text`. The client is trying again.

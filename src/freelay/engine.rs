@@ -214,6 +214,10 @@ impl Engine {
         self.stats
     }
 
+    pub(crate) fn round_trip(&self) -> crate::diagnostics::RoundTrip {
+        self.link.round_trip
+    }
+
     pub(super) fn random<const N: usize>(&mut self) -> [u8; N] {
         let mut bytes = [0; N];
         (self.random)(&mut bytes);
@@ -286,6 +290,7 @@ impl Engine {
     fn handle_packet(&mut self, packet: Packet<'_>) {
         match (packet, self.link.state) {
             (Packet::Connack(ConnectReturnCode::Accepted), State::AwaitingConnack { until }) => {
+                self.link.answered(self.clock.elapsed);
                 let own = [self.topics.inbox(self.me), self.topics.session(self.me, "+"), self.beacon.topic.clone()];
                 self.link.state = State::Subscribing { until, id: self.link.subscribe(&own) };
             }
@@ -299,6 +304,7 @@ impl Engine {
                 }
             }
             (Packet::Suback { id, granted }, _) => self.handle_channel_suback(id, granted),
+            (Packet::Pingresp, _) => self.link.answered(self.clock.elapsed),
             (Packet::Puback(id), _) => self.outbox.handle_ack(id),
             (Packet::Publish(publish), _) => {
                 self.link.out.extend(publish.id.into_iter().flat_map(mqtt::puback));

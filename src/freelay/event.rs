@@ -150,6 +150,8 @@ pub enum Event {
     MessagesDropped(u64),
     /// An authentic message was not a Variant, for this reason. Its payload has only the raw bytes.
     Undecodable(Route, Peer, String),
+    /// A line of the log.
+    Log(crate::LogLine),
 }
 
 /// How many incoming publishes were dropped, by cause.

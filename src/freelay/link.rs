@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::mqtt;
+use crate::diagnostics::RoundTrip;
 
 /// What the broker is told. It publishes the Last Will after one and a half of these.
 pub(super) const KEEP_ALIVE_S: u16 = 10;
@@ -71,6 +72,9 @@ pub(super) struct Link {
     last_heard: Duration,
     last_spoke: Duration,
     pinged_at: Option<Duration>,
+    /// When the greeting, or the oldest ping with no answer, was sent.
+    asked_at: Option<Duration>,
+    pub round_trip: RoundTrip,
     last_id: u16,
 }
 
@@ -91,6 +95,8 @@ impl Link {
             last_heard: Duration::ZERO,
             last_spoke: Duration::ZERO,
             pinged_at: None,
+            asked_at: None,
+            round_trip: RoundTrip::default(),
             last_id: 0,
         }
     }
@@ -126,6 +132,7 @@ impl Link {
         self.out.clear();
         self.out.extend_from_slice(connect);
         self.partial.clear();
+        self.asked_at = Some(now);
         (self.skip, self.unsent, self.last_spoke) = (0, 0, now);
         self.state = State::AwaitingConnack { until: now + GREETING_TIMEOUT };
     }
@@ -199,6 +206,11 @@ impl Link {
         (self.last_heard, self.pinged_at) = (now, None);
     }
 
+    /// The broker has answered the greeting or a ping.
+    pub fn answered(&mut self, now: Duration) {
+        self.asked_at.take().into_iter().for_each(|asked| self.round_trip.add(now - asked));
+    }
+
     pub fn spoke(&mut self, now: Duration) {
         self.last_spoke = now;
     }
@@ -227,6 +239,7 @@ impl Link {
             State::Up { .. } if self.pinged_at.is_none() => {
                 self.out.extend(mqtt::PINGREQ);
                 self.pinged_at = Some(now);
+                self.asked_at.get_or_insert(now);
             }
             State::Up { .. } => return Err("the broker has stopped answering"),
             _ => return Err("no MQTT broker answered in 10 s; check the address's scheme and port"),

@@ -43,7 +43,8 @@ pub(super) enum Packet<'a> {
         id: u16,
         granted: bool,
     },
-    /// A PINGRESP or an UNSUBACK.
+    Pingresp,
+    /// An UNSUBACK.
     Other,
 }
 
@@ -79,6 +80,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Option<(Packet<'_>, usize)>, Malforme
             let granted = suback.return_codes().iter().all(|code| code.is_success());
             Packet::Suback { id: suback.packet_id(), granted }
         }
+        PINGRESP => Packet::Pingresp,
         _ => Packet::Other,
     };
     Ok(Some((packet, 1 + digits.len() + len)))

@@ -12,6 +12,8 @@ mod link;
 mod lookup;
 mod pool;
 mod reactor;
+mod simulator;
+mod tap;
 mod tcp;
 mod tls;
 mod transport;
@@ -26,6 +28,8 @@ pub use error::{NetError, NetErrorKind};
 pub use link::LinkId;
 pub use lookup::Resolve;
 pub use reactor::{Net, Waker};
+pub use simulator::{Delivery, Direction, LinkConditions, LinkSimulator};
+pub use tap::NetMonitor;
 
 /// The settings of a [`Net`].
 #[derive(Clone)]

@@ -10,10 +10,11 @@ use super::exchange::{Exchange, request_head};
 use super::link::{Fate, Link, LinkId, Outbox, Outgoing, Shared};
 use super::lookup::Resolver;
 use super::pool::Pool;
+use super::tap::{Medium, Order, Tap};
 use super::tcp::{Protocol, TcpLink};
 use super::upgrade::Upgrade;
 use super::websocket::WebSocket;
-use super::{Address, NetConfig, NetError, NetErrorKind, NetEvent, tls};
+use super::{Address, LinkConditions, NetConfig, NetError, NetErrorKind, NetEvent, NetMonitor, tls};
 
 /// More than the largest datagram.
 const SCRATCH_BYTES: usize = 64 << 10;
@@ -48,6 +49,7 @@ pub struct Net {
     scratch: Box<[u8]>,
     waker: Waker,
     shared: Shared,
+    tap: Tap,
 }
 
 impl Net {
@@ -72,12 +74,24 @@ impl Net {
                 max_message_bytes: config.max_message_bytes,
             },
             waker: Waker(waker),
+            tap: Tap::new(),
         })
     }
 
     /// A handle that wakes this loop.
     pub fn waker(&self) -> Waker {
         self.waker.clone()
+    }
+
+    /// A handle on the counters and the link simulator.
+    pub fn monitor(&self) -> NetMonitor {
+        self.tap.monitor(self.waker())
+    }
+
+    /// Turns the link simulator off, so that goodbyes are not held up.
+    pub fn stop_simulating(&mut self) {
+        self.tap.refresh();
+        self.tap.simulate(LinkConditions::default());
     }
 
     /// Makes an HTTP request. `Host`, `User-Agent` and `Content-Length` are added.
@@ -89,13 +103,14 @@ impl Net {
         headers: &[(&str, &str)],
         body: &[u8],
     ) -> LinkId {
-        let id = self.new_id();
+        let id = self.new_id(Medium::Http);
         let mut outbox = Outbox::new();
         let limit = self.shared.max_message_bytes;
         match request_head(address, method, headers).and_then(|head| Exchange::start(head, body, limit, &mut outbox)) {
             Ok(exchange) => {
                 let link = TcpLink::new(id, address, Protocol::Http(Box::new(exchange)), outbox);
-                self.pool.enqueue(address, id, link);
+                self.tap.count_sent(id, body.len());
+                self.submit(id, body.len(), Order::Request(address.clone(), Box::new(link)));
             }
             Err(error) => self.stillborn.push((id, error)),
         }
@@ -104,7 +119,7 @@ impl Net {
 
     /// Opens a WebSocket, over TLS if the address asks for it.
     pub fn open_websocket(&mut self, address: &Address, subprotocol: Option<&str>) -> LinkId {
-        let id = self.new_id();
+        let id = self.new_id(Medium::Socket);
         let mut outbox = Outbox::new();
         match Upgrade::start(address, subprotocol, &mut outbox) {
             Ok(upgrade) => {
@@ -118,14 +133,14 @@ impl Net {
 
     /// Opens a stream of bytes, over TLS if the address asks for it.
     pub fn open_stream(&mut self, address: &Address) -> LinkId {
-        let id = self.new_id();
+        let id = self.new_id(Medium::Socket);
         self.dial(id, address, Protocol::Stream, Outbox::new());
         id
     }
 
     /// Opens a UDP socket connected to `host:port` or `[v6]:port`.
     pub fn open_datagram(&mut self, endpoint: &str) -> LinkId {
-        let id = self.new_id();
+        let id = self.new_id(Medium::Udp);
         match Endpoint::parse(endpoint.trim(), None) {
             Ok(endpoint) => {
                 let link = DatagramLink::start(&self.shared, id, endpoint);
@@ -169,21 +184,21 @@ impl Net {
     /// Ends a link after sending what is queued and saying goodbye, which may take three seconds
     /// of turns. It gives no more events. An HTTP request is cancelled.
     pub fn close(&mut self, link: LinkId) {
-        if !self.links.get_mut(&link).is_some_and(|link| link.close()) {
-            self.abort(link);
-        }
+        self.submit(link, 0, Order::Close);
+        self.tap.mute(link);
     }
 
     /// Ends a link at once. It gives no more events.
     pub fn abort(&mut self, link: LinkId) {
         self.links.remove(&link);
         self.pool.cancel(link);
+        self.tap.remove(link);
         self.stillborn.retain(|(id, _)| *id != link);
     }
 
     /// Whether no closing link has bytes left to write.
     pub fn is_drained(&self) -> bool {
-        !self.links.values().any(|link| link.is_draining())
+        !self.tap.has_orders() && !self.links.values().any(|link| link.is_draining())
     }
 
     /// Writes what is queued, waits for news, and reports a bounded amount of it for each link.
@@ -191,19 +206,25 @@ impl Net {
     /// The wait ends at `timeout` or sooner, perhaps with no event. A turn that wrote does not
     /// wait, so that the caller can act on [`Self::unsent_bytes`] and [`Self::is_drained`].
     pub fn turn(&mut self, timeout: Option<Duration>, mut on_event: impl FnMut(LinkId, NetEvent<'_>)) {
-        self.pool.admit(&self.shared, &mut self.links, Instant::now());
         let mut has_news = !self.stillborn.is_empty();
+        self.tap.refresh();
+        while let Some((id, order)) = self.tap.poll_order() {
+            self.carry_out(id, order);
+            has_news = true;
+        }
+        self.pool.admit(&self.shared, &mut self.links, Instant::now());
         for link in self.links.values_mut() {
             has_news |= link.flush();
         }
         self.wait(if has_news { Some(Duration::ZERO) } else { timeout });
 
+        self.tap.refresh();
         for (id, error) in self.stillborn.drain(..) {
-            on_event(id, NetEvent::Failed(error));
+            self.tap.receive(id, NetEvent::Failed(error), &mut on_event);
         }
         let now = Instant::now();
         self.links.retain(|&id, link| {
-            let emit = &mut |event: NetEvent<'_>| on_event(id, event);
+            let emit = &mut |event: NetEvent<'_>| self.tap.receive(id, event, &mut on_event);
             match link.advance(&self.shared, now, &mut self.scratch, emit) {
                 Fate::Alive => return true,
                 Fate::Over => {}
@@ -211,6 +232,7 @@ impl Net {
             }
             false
         });
+        self.tap.finish_turn(self.links.values().map(|link| link.unsent_bytes()).sum(), &mut on_event);
     }
 
     fn wait(&mut self, timeout: Option<Duration>) {
@@ -218,7 +240,7 @@ impl Net {
         let deadlines = self.links.values().filter_map(|link| link.due(now));
         let waits = deadlines.chain(self.pool.due()).map(|at| at.saturating_duration_since(now));
         // A poll fails only when a signal interrupts it, which just makes the turn a short one.
-        if self.shared.poll.poll(&mut self.events, waits.chain(timeout).min()).is_err() {
+        if self.shared.poll.poll(&mut self.events, waits.chain(timeout).chain(self.tap.due_in()).min()).is_err() {
             return;
         }
         for event in &self.events {
@@ -229,18 +251,44 @@ impl Net {
         }
     }
 
-    fn new_id(&mut self) -> LinkId {
+    fn new_id(&mut self, medium: Medium) -> LinkId {
         self.last_id.0 += 1;
+        self.tap.add(self.last_id, medium);
         self.last_id
     }
 
     fn dial(&mut self, id: LinkId, address: &Address, protocol: Protocol, outbox: Outbox) {
-        let mut link = TcpLink::new(id, address, protocol, outbox);
-        link.start(&self.shared, None);
-        self.links.insert(id, Box::new(link));
+        self.submit(id, 0, Order::Dial(Box::new(TcpLink::new(id, address, protocol, outbox))));
     }
 
     fn send(&mut self, link: LinkId, message: Outgoing<'_>) {
+        let bytes = message.payload().len();
+        if !matches!(message, Outgoing::Ping) {
+            self.tap.count_sent(link, bytes);
+        }
+        if self.tap.is_holding() { self.tap.hold(link, bytes, message.into()) } else { self.write(link, message) }
+    }
+
+    fn submit(&mut self, id: LinkId, bytes: usize, order: Order) {
+        if self.tap.is_holding() { self.tap.hold(id, bytes, order) } else { self.carry_out(id, order) }
+    }
+
+    fn carry_out(&mut self, id: LinkId, order: Order) {
+        match order {
+            Order::Request(address, link) => self.pool.enqueue(&address, id, *link),
+            Order::Dial(mut link) => {
+                link.start(&self.shared, None);
+                self.links.insert(id, link);
+            }
+            Order::Text(text) => self.write(id, Outgoing::Text(&text)),
+            Order::Binary(bytes) => self.write(id, Outgoing::Binary(&bytes)),
+            Order::Ping => self.write(id, Outgoing::Ping),
+            Order::Close if self.links.get_mut(&id).is_some_and(|link| link.close()) => {}
+            Order::Close => self.abort(id),
+        }
+    }
+
+    fn write(&mut self, link: LinkId, message: Outgoing<'_>) {
         if let Some(link) = self.links.get_mut(&link) {
             link.send(message);
         }

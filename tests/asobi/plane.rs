@@ -204,8 +204,8 @@ fn late_poses_never_override_the_websocket_and_are_reported() {
         sim.run(ms(50));
         assert_eq!(sim.mirror.entities, sim.server.truth(&sim.player()));
     }
-    let poses = sim.counters().poses;
-    assert!(poses.first == 0 && poses.late > 1_000, "{poses:?}");
+    let stats = sim.counters();
+    assert!(stats.poses_first == 0 && stats.poses_late > 1_000, "{stats:?}");
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn a_quiet_client_is_kept_alive() {
     sim.set(json!({ "ws_delay_ms": 40 }));
     sim.run(secs(600));
     assert_eq!((sim.story(), sim.server.counters().idle_closes), (vec!["tokens", "connected"], 0));
-    assert_eq!(sim.batch.status.round_trip, ms(80));
+    assert_eq!(sim.batch.stats.round_trip_us, 80_000);
 }
 
 #[test]

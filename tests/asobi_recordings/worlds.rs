@@ -220,9 +220,9 @@ fn the_view_equals_the_truth_whenever_the_websocket_has_caught_up() {
         assert!(replay.compared > 1_000, "{name}");
         assert_eq!((counters.malformed_frames, counters.malformed_datagrams, counters.resyncs), (0, 0, 0), "{name}");
         assert!(!replay.script.plane_states().contains(&PlaneState::Degraded), "{name}");
-        assert!(name.contains("json") || counters.poses.first + counters.poses.late > 100, "{name}");
+        assert!(name.contains("json") || counters.poses_first + counters.poses_late > 100, "{name}");
         assert!(!name.contains("fixedgw") || replay.moved_by_pose > 20, "{name}");
-        assert!(name != "b_binary_dgram" || counters.poses.saturated > 0);
+        assert!(name != "b_binary_dgram" || counters.poses_saturated > 0);
         if name.starts_with("h_") {
             assert_eq!(replay.script.story(), ["connected", "reconnecting", "reconnected"]);
             assert_eq!(replay.script.sent_of("world.join").len(), 1);

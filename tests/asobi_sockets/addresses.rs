@@ -59,7 +59,7 @@ fn a_path_is_a_prefix_and_a_redirect_is_not_followed() {
 fn tls_and_the_plane_work_over_ipv6_and_a_certificate_must_be_trusted() {
     let sandbox = Sandbox::start(Config { tls: true, ipv6: true, ..Config::default() }).unwrap();
     let mut player = Player::playing(config_for(&sandbox, with_plane()), "arena");
-    player.until(|player| player.status().counters.pose_datagrams > 0);
+    player.until(|player| player.batch().stats.pose_datagrams > 0);
 
     let failure = Player::new(AsobiConfig::new(sandbox.url())).request("auth.guest", guest()).failure.unwrap();
     assert!(failure.kind == ErrorKind::Certificate && failure.message.contains("ca_pem"), "{failure}");

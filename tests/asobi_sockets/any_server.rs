@@ -47,7 +47,7 @@ fn a_player_moves_is_acknowledged_and_leaves_on_each_wire() {
     {
         let mut player = Player::playing(AsobiConfig { no_thread, ..server.config(settings.clone()) }, "arena");
         if settings.datagram {
-            player.until(|player| player.status().counters.poses.late + player.status().counters.poses.first > 50);
+            player.until(|player| player.batch().stats.poses_late + player.batch().stats.poses_first > 50);
             assert_eq!((player.status().plane, player.status().udp_input), (PlaneState::Active, settings.udp_input));
         }
         let (before, sent) = (x_of(&player), player.step(2.0));
@@ -56,7 +56,7 @@ fn a_player_moves_is_acknowledged_and_leaves_on_each_wire() {
         player.mirror.check(&player.batch().view);
         player.expect("world.leave", json!({}));
         player.until(|player| player.mirror.entities.is_empty());
-        let counters = player.status().counters;
+        let counters = player.batch().stats;
         assert_eq!((counters.malformed_frames, counters.malformed_datagrams, counters.resyncs), (0, 0, 0));
     }
 }
@@ -153,9 +153,9 @@ fn a_cut_is_survived_with_the_same_handles_and_a_fresh_mint() {
     let own_handle = player.mirror.handles[&player.id()];
     connections.lock().unwrap().drain(..).for_each(|connection| _ = connection.shutdown(Shutdown::Both));
     player.until(|player| player.events.contains(&Event::Reconnected) && player.status().plane == PlaneState::Active);
-    let (poses, sent) = (player.status().counters.pose_datagrams, player.step(1.0));
+    let (poses, sent) = (player.batch().stats.pose_datagrams, player.step(1.0));
     player.until(|player| player.count(|event| matches!(event, Event::Ack { seq, .. } if *seq == sent)) == 1);
-    player.until(|player| player.status().counters.pose_datagrams > poses + 50);
+    player.until(|player| player.batch().stats.pose_datagrams > poses + 50);
     assert_eq!(player.mirror.handles[&player.id()], own_handle);
     assert_eq!(
         player.count(|event| matches!(event, Event::Connected(_) | Event::Disconnected(_) | Event::RejoinFailed(_))),

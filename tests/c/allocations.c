@@ -30,7 +30,7 @@ static void settles(const char *wire, tickwire_asobi_config config) {
     unsigned long at_start = allocations();
     tickwire_asobi *client = play(&config, "crowd");
     CHECK(allocations() > at_start);
-    if (config.datagram) UNTIL(status_of(client).poses_first > 0, poll_batch(client));
+    if (config.datagram) UNTIL(stats_of(client).poses_first > 0, poll_batch(client));
 
     unsigned long before = allocations();
     for (int number = 0, clean = 0; clean < STEADY_TICKS; number++) {

@@ -180,9 +180,9 @@ static void settings(void) {
     INVALID(tickwire_asobi_get_status(client, &(tickwire_asobi_status){0}), "status.size");
 
     // A game built with an older, shorter struct.
-    tickwire_asobi_status older = {.size = offsetof(tickwire_asobi_status, plane_name), .frames = 77};
+    tickwire_asobi_status older = {.size = offsetof(tickwire_asobi_status, plane_name), .replaying = true};
     OK(client, tickwire_asobi_get_status(client, &older));
-    CHECK(older.connection == TICKWIRE_CONNECTION_CONNECTED && !older.plane_name.ptr && older.frames == 77);
+    CHECK(older.connection == TICKWIRE_CONNECTION_CONNECTED && !older.plane_name.ptr && older.replaying);
 }
 
 static void entities(void) {

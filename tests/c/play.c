@@ -164,11 +164,11 @@ static void main_job(tickwire_asobi_config config, const char *name) {
     UNTIL(game.count == NPCS + 1 && game.updates > 2 * NPCS, frame(&game));
     CHECK(status_of(client).binary_wire == (config.binary_wire || config.datagram));
     if (config.datagram) {
-        UNTIL(status_of(client).plane == TICKWIRE_PLANE_ACTIVE && status_of(client).pose_datagrams > 0, frame(&game));
+        UNTIL(status_of(client).plane == TICKWIRE_PLANE_ACTIVE && stats_of(client).pose_datagrams > 0, frame(&game));
     }
     move(&game);
     wait_inside_a_batch(&game);
-    CHECK(status_of(client).malformed_frames == 0 && status_of(client).malformed_datagrams == 0);
+    CHECK(stats_of(client).malformed_frames == 0 && stats_of(client).malformed_datagrams == 0);
     leave(&game);
     tickwire_asobi_destroy(client);
 }

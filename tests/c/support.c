@@ -52,6 +52,12 @@ tickwire_asobi_status status_of(tickwire_asobi *client) {
     return status;
 }
 
+tickwire_stats stats_of(tickwire_asobi *client) {
+    tickwire_stats stats = {.size = sizeof stats};
+    OK(client, tickwire_asobi_get_stats(client, &stats));
+    return stats;
+}
+
 const tickwire_event *find_event(tickwire_batch batch, tickwire_event_kind kind) {
     for (size_t i = 0; i < batch.event_count; i++) {
         if (batch.events[i].kind == kind) return &batch.events[i];

@@ -31,6 +31,7 @@ tickwire_asobi_config sandbox_config(int argc, char **argv);
 tickwire_asobi *create(const tickwire_asobi_config *config);
 tickwire_batch poll_batch(tickwire_asobi *client);
 tickwire_asobi_status status_of(tickwire_asobi *client);
+tickwire_stats stats_of(tickwire_asobi *client);
 // The first event of this kind, or NULL.
 const tickwire_event *find_event(tickwire_batch batch, tickwire_event_kind kind);
 

@@ -136,7 +136,7 @@ fn requests_are_answered_by_hand_and_the_view_follows() {
     bob.say(0..1);
     ann.expect_numbers(0..1);
     ann.say(0..5);
-    bob.until(|bob| bob.client.view().stats().muted == 5);
+    bob.until(|bob| bob.client.view().stats().dropped_muted == 5);
     bob.client.set_peer_meta(ann.id, int(3).root());
     assert_eq!((bob.numbers.len(), bob.client.view().peer_meta(ann.id)), (0, Some(&int(3))));
     bob.client.set_peer_meta(ann.id, Value::ABSENT);

@@ -133,11 +133,11 @@ pub fn altered_replayed_and_oversized_publishes_reach_nobody<H: Host>() {
         for payload in [&original, &altered, &vec![0; 270_000]] {
             meddler.publish(&topic, payload, false);
         }
-        bob.until(|bob| bob.client.view().stats().oversized == round);
+        bob.until(|bob| bob.client.view().stats().dropped_oversized == round);
         ann.send(route, 1..2);
         bob.expect_numbers(0..2);
         let stats = bob.client.view().stats();
-        assert_eq!((stats.replayed, stats.invalid, &bob.events), (round, round, &vec![]));
+        assert_eq!((stats.dropped_replayed, stats.dropped_invalid, &bob.events), (round, round, &vec![]));
     }
 }
 

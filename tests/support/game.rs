@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use serde_json::Value as Json;
+use tickwire::Statistics;
 use tickwire::asobi::{
-    Batch, Counters, Decoder, Event, Input, InputKind, Link, Message, PlaneReason, PlaneState, Reply, RequestId,
-    Session, Settings,
+    Batch, Decoder, Event, Input, InputKind, Link, Message, PlaneReason, PlaneState, Reply, RequestId, Session,
+    Settings,
 };
 
 use super::mirror::Mirror;
@@ -129,8 +130,8 @@ impl Game {
         (self.batch.status.plane, self.batch.status.plane_reason)
     }
 
-    pub fn counters(&self) -> Counters {
-        self.batch.status.counters
+    pub fn counters(&self) -> Statistics {
+        self.batch.stats
     }
 
     pub fn field(&self, id: &str, name: &str) -> &Json {

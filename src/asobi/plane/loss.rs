@@ -22,12 +22,12 @@ impl LossCounter {
     }
 
     pub fn count(&mut self, cx: &mut Context, zone: ZoneId, bseq: u32) {
-        cx.counters.pose_datagrams += 1;
+        cx.stats.pose_datagrams += 1;
         if self.0.len() > MAX_ZONES {
             self.restart();
         }
         let (highest, heard) = self.0.entry(zone).or_insert((bseq, cx.now));
-        let lost = &mut cx.counters.lost_pose_datagrams;
+        let lost = &mut cx.stats.lost_pose_datagrams;
         if cx.now <= *heard + MAX_SILENCE {
             if let ahead @ 1..=MAX_GAP = bseq.wrapping_sub(*highest) {
                 *lost += u64::from(ahead - 1);

@@ -224,14 +224,14 @@ impl Plane {
         let datagram = match checked {
             Ok(datagram) => datagram,
             Err(cause) => {
-                cx.counters.malformed_datagrams += 1;
+                cx.stats.malformed_datagrams += 1;
                 return cx.queue.count_malformed(cause);
             }
         };
         let mut live = path.current.iter_mut().chain(&mut path.previous);
         let credential = live.find(|credential| credential.uplink.conn_id() == datagram.conn_id);
         if !credential.is_some_and(|credential| credential.admits(&datagram)) {
-            cx.counters.foreign_datagrams += 1;
+            cx.stats.foreign_datagrams += 1;
             return;
         }
         match datagram.body {

@@ -140,6 +140,7 @@ impl Driver for FreelayDriver {
     }
 
     fn sign_off(&mut self) {
+        self.net.stop_simulating();
         let now = self.shared.now();
         self.run_commands(now);
         self.dispatch_outputs(now);

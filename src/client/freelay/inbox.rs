@@ -43,7 +43,7 @@ impl Spare {
 pub(super) struct Inbox {
     events: Vec<(Event, Payload)>,
     max_bytes: usize,
-    message_bytes: usize,
+    pub message_bytes: usize,
     dropped: u64,
     notices: usize,
     merge_after: usize,

@@ -6,6 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use super::inbox::{Inbox, Spare};
+use crate::diagnostics::RoundTrip;
 use crate::freelay::{Backlog, ChannelId, ClientState, ConnectionId, Engine, Event, Now, PeerId, Route, Stats};
 use crate::value::Payload;
 
@@ -35,6 +36,9 @@ pub(super) struct Snapshot {
     pub state: ClientState,
     pub stats: Stats,
     pub backlog: Backlog,
+    pub round_trip: RoundTrip,
+    /// What the messages that waited for the poll took.
+    pub queued_bytes: usize,
     /// In the order of the ids.
     pub last_received: Vec<(ConnectionId, Duration)>,
 }
@@ -77,6 +81,7 @@ impl Mailbox {
         spare.take_from(&mut self.spare);
         let snapshot = &mut self.snapshot;
         (snapshot.state, snapshot.stats, snapshot.backlog) = (engine.state(), engine.stats(), engine.backlog());
+        snapshot.round_trip = engine.round_trip();
         snapshot.last_received.clear();
         snapshot.last_received.extend(engine.last_received());
     }
@@ -87,6 +92,7 @@ impl Mailbox {
 
     /// Gives the game the news in place of an empty list, and takes its used payloads.
     pub fn collect(&mut self, empty: &mut Vec<(Event, Payload)>, spare: &mut Spare, snapshot: &mut Snapshot) {
+        (snapshot.round_trip, snapshot.queued_bytes) = (self.snapshot.round_trip, self.inbox.message_bytes);
         self.inbox.take(empty);
         self.spare.take_from(spare);
         (snapshot.state, snapshot.stats, snapshot.backlog) = (self.snapshot.state, self.snapshot.stats, self.backlog());

@@ -1,6 +1,7 @@
 //! The Freelay client. The protocol lives on the I/O thread alone, so that no signature is made or checked under a
 //! lock that the game takes: the two sides only swap commands and events through a mailbox.
 
+mod diagnostics;
 mod driver;
 mod inbox;
 mod mailbox;
@@ -15,9 +16,10 @@ use self::mailbox::{Command, Shared};
 pub use self::view::{ChannelView, ConnectionView, FreelayView, SessionState};
 use super::random_bytes;
 use super::runner::Runner;
+use crate::diagnostics::Log;
 use crate::freelay::{ChannelId, Config, ConnectionId, Engine, Event, PeerId, Profile, Route};
 use crate::freelay::{MAX_CHANNELS, MAX_CONNECTIONS};
-use crate::net::{Address, AddressError, Net, NetConfig, Scheme};
+use crate::net::{Address, AddressError, Net, NetConfig, NetMonitor, Scheme};
 use crate::value::{Payload, Value};
 use crate::{Error, ErrorKind, Result};
 
@@ -82,6 +84,8 @@ impl FreelayConfig {
 pub struct FreelayClient {
     runner: Runner,
     shared: Arc<Shared>,
+    monitor: NetMonitor,
+    log: Log,
     view: FreelayView,
     events: Vec<(Event, Payload)>,
     spare: inbox::Spare,
@@ -106,11 +110,13 @@ impl FreelayClient {
         let random = Box::new(|bytes: &mut [u8]| getrandom::fill(bytes).expect("the system's random source works"));
         let engine = Engine::new(settings, profile, brokers.iter().map(Address::to_string).collect(), random)?;
         let net = Net::new(net).map_err(|error| Error::argument(error.message))?;
-        let (shared, waker) = (Arc::new(Shared::new(max_queued_bytes)), net.waker());
+        let (shared, waker, monitor) = (Arc::new(Shared::new(max_queued_bytes)), net.waker(), net.monitor());
         let driver = FreelayDriver::new(shared.clone(), engine, net, brokers, raw_payloads);
         Ok(Self {
             runner: Runner::start(driver, waker, !no_thread)?,
             shared,
+            monitor,
+            log: Log::default(),
             view,
             events: Vec::new(),
             spare: inbox::Spare::default(),
@@ -130,6 +136,7 @@ impl FreelayClient {
         self.shared.mailbox().collect(&mut self.events, &mut self.spare, &mut self.view.snapshot);
         self.events.retain(|(event, _)| self.view.apply(event));
         self.view.finish_poll(self.shared.elapsed());
+        self.take_stock();
         Ok(&self.events)
     }
 

@@ -5,9 +5,9 @@ use std::time::Duration;
 use foldhash::{HashMap, HashSet};
 
 use super::mailbox::Snapshot;
-use crate::freelay::{Backlog, ChannelId, ClientState, ConnectionId, Event, Peer, PeerId, Profile, Route, Stats};
+use crate::freelay::{Backlog, ChannelId, ClientState, ConnectionId, Event, Peer, PeerId, Profile, Route};
 use crate::value::Payload;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Statistics};
 
 /// How far a connection is. One that has closed is no longer found.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +69,7 @@ pub struct FreelayView {
     pub(super) muted: HashSet<PeerId>,
     pub(super) meta: HashMap<PeerId, Payload>,
     pub(super) snapshot: Snapshot,
+    pub(super) stats: Statistics,
     now: Duration,
     auto_accepts: bool,
 }
@@ -80,8 +81,8 @@ fn unknown(what: &str, id: u32) -> Error {
 impl FreelayView {
     pub(super) fn new(profile: &Profile, auto_accepts: bool) -> Self {
         let me = Peer { id: profile.peer_id(), public_key: profile.public_key() };
-        let (channels, connections, muted, meta, snapshot, now) = Default::default();
-        Self { me, channels, connections, muted, meta, snapshot, now, auto_accepts }
+        let (channels, connections, muted, meta, snapshot, stats, now) = Default::default();
+        Self { me, channels, connections, muted, meta, snapshot, stats, now, auto_accepts }
     }
 
     /// This client, as others know it.
@@ -94,9 +95,9 @@ impl FreelayView {
         self.snapshot.state
     }
 
-    /// How many incoming publishes were dropped, by cause.
-    pub fn stats(&self) -> Stats {
-        self.snapshot.stats
+    /// The client's statistics.
+    pub fn stats(&self) -> &Statistics {
+        &self.stats
     }
 
     /// What waits to be published.

@@ -2,6 +2,7 @@
 
 use bumpalo::Bump;
 
+use crate::ffi::diagnostics::log_event;
 use crate::ffi::event::tickwire_event;
 use crate::ffi::event::tickwire_event_kind::*;
 use crate::ffi::text::tickwire_text;
@@ -78,6 +79,7 @@ pub(super) fn convert(event: &Event, payload: &Payload, arena: &Bump) -> tickwir
         Event::Undecodable(route, peer, why) => {
             tickwire_event { text: why.as_str().into(), ..message(TICKWIRE_EVENT_UNDECODABLE, route, peer) }
         }
+        Event::Log(line) => log_event(line),
         Event::Opened => new(TICKWIRE_EVENT_OPENED, 0),
         Event::Reconnected => new(TICKWIRE_EVENT_RECONNECTED, 0),
         Event::Disconnected(why) => told(TICKWIRE_EVENT_BROKER_LOST, why),

@@ -1,6 +1,7 @@
 //! The `tickwire_freelay` handle: its life, its channels and connections, and its poll.
 
 mod config;
+mod diagnostics;
 mod events;
 mod profile;
 mod view;

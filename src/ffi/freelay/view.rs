@@ -28,7 +28,7 @@ impl tickwire_peer {
     }
 }
 
-/// A Freelay client's state. The `dropped_` counts are of incoming publishes, over its life.
+/// A Freelay client's state.
 #[repr(C)]
 pub struct tickwire_freelay_status {
     /// `sizeof(tickwire_freelay_status)`, which the caller sets.
@@ -43,20 +43,6 @@ pub struct tickwire_freelay_status {
     pub queued_messages: u64,
     /// Their size.
     pub queued_bytes: u64,
-    /// Malformed, forged or altered.
-    pub dropped_invalid: u64,
-    /// Seen before, or older than one that was.
-    pub dropped_replayed: u64,
-    /// Too far from the sender's present.
-    pub dropped_stale: u64,
-    /// Over 65,536 bytes.
-    pub dropped_oversized: u64,
-    /// From a muted peer.
-    pub dropped_muted: u64,
-    /// Past `inbound_limit_per_peer`.
-    pub dropped_rate_limited: u64,
-    /// From a new peer while the table of peers, members or requests was full.
-    pub dropped_crowded_out: u64,
 }
 
 /// Fills in the client's state as of the last poll.
@@ -67,7 +53,7 @@ pub unsafe extern "C" fn tickwire_freelay_get_status(
 ) -> i32 {
     let read = |state: &mut FreelayState| {
         let view = state.client.view();
-        let (me, stats, backlog) = (view.me(), view.stats(), view.backlog());
+        let (me, backlog) = (view.me(), view.backlog());
         let filled = tickwire_freelay_status {
             size: 0,
             state: view.state(),
@@ -75,13 +61,6 @@ pub unsafe extern "C" fn tickwire_freelay_get_status(
             now_msec: view.now().as_millis() as u64,
             queued_messages: backlog.messages as u64,
             queued_bytes: backlog.bytes as u64,
-            dropped_invalid: stats.invalid,
-            dropped_replayed: stats.replayed,
-            dropped_stale: stats.stale,
-            dropped_oversized: stats.oversized,
-            dropped_muted: stats.muted,
-            dropped_rate_limited: stats.rate_limited,
-            dropped_crowded_out: stats.crowded_out,
         };
         unsafe { write_sized(status, &filled, "status") }
     };

@@ -9,6 +9,7 @@ typedef uint32_t tickwire_plane;
 typedef uint32_t tickwire_plane_reason;
 typedef uint32_t tickwire_freelay_state;
 typedef uint32_t tickwire_session;
+typedef uint32_t tickwire_log;
 typedef uint32_t tickwire_switch;
 typedef uint32_t tickwire_variant;
 typedef uint32_t tickwire_close_reason;
@@ -34,6 +35,8 @@ typedef struct tickwire_asobi_config {
     uint32_t max_message_bytes;
     uint32_t max_queued_bytes;
     bool no_thread;
+    struct tickwire_text record_path;
+    struct tickwire_text replay_path;
 } tickwire_asobi_config;
 typedef struct tickwire_node {
     tickwire_kind kind;
@@ -109,7 +112,31 @@ typedef struct tickwire_asobi_status {
     bool in_world;
     bool in_match;
     bool udp_input;
+    bool replaying;
+} tickwire_asobi_status;
+typedef struct tickwire_traffic {
+    uint64_t bytes_sent;
+    uint64_t bytes_received;
+    uint64_t messages_sent;
+    uint64_t messages_received;
+} tickwire_traffic;
+typedef struct tickwire_stats {
+    uint32_t size;
     uint32_t round_trip_us;
+    uint32_t jitter_us;
+    uint32_t pending_requests;
+    uint64_t queued_events;
+    uint64_t queued_bytes;
+    uint64_t unsent_bytes;
+    uint64_t simulator_held;
+    uint64_t simulator_losses;
+    struct tickwire_traffic http;
+    struct tickwire_traffic socket;
+    struct tickwire_traffic udp;
+    struct tickwire_traffic webrtc;
+    uint64_t reconnects;
+    uint64_t dropped_messages;
+    uint64_t refused_inputs;
     uint64_t frames;
     uint64_t stale_frames;
     uint64_t malformed_frames;
@@ -122,7 +149,27 @@ typedef struct tickwire_asobi_status {
     uint64_t poses_late;
     uint64_t poses_unknown;
     uint64_t poses_saturated;
-} tickwire_asobi_status;
+    uint64_t dropped_reliable;
+    uint64_t dropped_unreliable;
+    uint64_t dropped_invalid;
+    uint64_t dropped_replayed;
+    uint64_t dropped_stale;
+    uint64_t dropped_oversized;
+    uint64_t dropped_muted;
+    uint64_t dropped_rate_limited;
+    uint64_t dropped_crowded_out;
+} tickwire_stats;
+typedef struct tickwire_link_conditions {
+    uint32_t size;
+    uint32_t delay_ms;
+    uint32_t jitter_ms;
+    uint32_t stall_ms;
+    uint32_t outage_ms;
+    uint32_t outage_every_ms;
+    double loss;
+    double reorder;
+    uint64_t seed;
+} tickwire_link_conditions;
 typedef struct tickwire_entity {
     uint32_t handle;
     uint32_t index;
@@ -200,13 +247,6 @@ typedef struct tickwire_freelay_status {
     uint64_t now_msec;
     uint64_t queued_messages;
     uint64_t queued_bytes;
-    uint64_t dropped_invalid;
-    uint64_t dropped_replayed;
-    uint64_t dropped_stale;
-    uint64_t dropped_oversized;
-    uint64_t dropped_muted;
-    uint64_t dropped_rate_limited;
-    uint64_t dropped_crowded_out;
 } tickwire_freelay_status;
 typedef struct tickwire_channel_info {
     uint32_t size;
@@ -256,6 +296,9 @@ int32_t tickwire_asobi_tokens(struct tickwire_asobi *client, struct tickwire_tok
 int32_t tickwire_asobi_set_tokens(struct tickwire_asobi *client, const struct tickwire_tokens *tokens);
 int32_t tickwire_asobi_generate_device(struct tickwire_device *device);
 int32_t tickwire_asobi_get_status(struct tickwire_asobi *client, struct tickwire_asobi_status *status);
+int32_t tickwire_asobi_get_stats(struct tickwire_asobi *client, struct tickwire_stats *stats);
+int32_t tickwire_asobi_set_log_level(struct tickwire_asobi *client, uint32_t level);
+int32_t tickwire_asobi_simulate_link(struct tickwire_asobi *client, const struct tickwire_link_conditions *conditions);
 int32_t tickwire_asobi_handles(struct tickwire_asobi *client, const uint32_t **handles, size_t *count);
 int32_t tickwire_asobi_column(struct tickwire_asobi *client,
                               const char *name,
@@ -317,6 +360,10 @@ int32_t tickwire_freelay_set_peer_meta(struct tickwire_freelay *client,
                                        const char *peer_id,
                                        size_t peer_id_len,
                                        const struct tickwire_payload *meta);
+int32_t tickwire_freelay_get_stats(struct tickwire_freelay *client, struct tickwire_stats *stats);
+int32_t tickwire_freelay_set_log_level(struct tickwire_freelay *client, uint32_t level);
+int32_t tickwire_freelay_simulate_link(struct tickwire_freelay *client,
+                                       const struct tickwire_link_conditions *conditions);
 int32_t tickwire_profile_generate(struct tickwire_profile **profile, char *error, size_t error_size);
 int32_t tickwire_profile_from_seed(const uint8_t *seed,
                                    size_t seed_len,

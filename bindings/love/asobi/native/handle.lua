@@ -16,10 +16,11 @@ local request, sent_seq, length = ffi.new("uint32_t[1]"), ffi.new("uint64_t[1]")
 local result, lent = ffi.new("const tickwire_event *[1]"), ffi.new("const void *[1]")
 local tokens, entity = ffi.new("tickwire_tokens"), ffi.new("tickwire_entity")
 local status = ffi.new("tickwire_asobi_status", { size = ffi.sizeof("tickwire_asobi_status") })
+local stats = ffi.new("tickwire_stats", { size = ffi.sizeof("tickwire_stats") })
 local function view(object, pointer_type)
 	return { object = object, words = memory.words(object), pointer = ffi.cast(pointer_type or "void *", object) }
 end
-local sent_seq_view, length_view, status_view = view(sent_seq), view(length), view(status)
+local sent_seq_view, length_view, stats_view = view(sent_seq), view(length), view(stats)
 local lent_numbers, lent_handles = view(lent, "const double **"), view(lent, "const uint32_t **")
 
 ---@class love.AsobiHandle: tickwire.Batch
@@ -191,9 +192,9 @@ end
 local CONNECTIONS, PLANES = reader.names(constants.connection), reader.names(constants.plane)
 local REASONS, explanations = reader.names(constants.plane_reason), {}
 local COUNTS = {}
-local status_members = require("asobi.native.declarations").c:match("struct tickwire_asobi_status (%b{})")
-for name in status_members:gmatch("uint64_t (%S+);") do
-	COUNTS[name] = select(2, memory.layout("tickwire_asobi_status", name))
+local stats_members = require("asobi.native.declarations").c:match("struct tickwire_stats (%b{})")
+for name in stats_members:gmatch("uint64_t (%S+);") do
+	COUNTS[name] = select(2, memory.layout("tickwire_stats", name))
 end
 
 function Handle:status(into)
@@ -204,9 +205,10 @@ function Handle:status(into)
 	into.plane_reason, into.plane_explanation = REASONS[reason], explanations[reason]
 	into.binary_wire, into.udp_input = status.binary_wire, status.udp_input
 	into.in_world, into.in_match = status.in_world, status.in_match
-	into.round_trip_ms = status.round_trip_us / 1000
+	check(self, library.tickwire_asobi_get_stats(self.client, stats))
+	into.round_trip_ms = stats.round_trip_us / 1000
 	for name, at in pairs(COUNTS) do
-		into[name] = memory.count(status_view.words, at)
+		into[name] = memory.count(stats_view.words, at)
 	end
 	return into
 end

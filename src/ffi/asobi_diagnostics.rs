@@ -1,0 +1,29 @@
+//! The debugging tools of a `tickwire_asobi`.
+
+use super::asobi::tickwire_asobi;
+use super::diagnostics::{link_conditions, log_level, tickwire_link_conditions};
+use super::guard::guard;
+use super::text::write_sized;
+use crate::Statistics;
+
+/// Fills in the client's statistics as of the last poll.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickwire_asobi_get_stats(client: *mut tickwire_asobi, stats: *mut Statistics) -> i32 {
+    unsafe { guard(client, |state| write_sized(stats, &state.client.batch().stats, "stats")) }
+}
+
+/// Sets the `tickwire_log` level up to which lines come as `TICKWIRE_EVENT_LOG`. A new client logs nothing.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickwire_asobi_set_log_level(client: *mut tickwire_asobi, level: u32) -> i32 {
+    unsafe { guard(client, |state| state.client.set_log_level(log_level(level)?)) }
+}
+
+/// Puts all of the client's traffic through a simulated bad link, or changes that link. NULL turns it off, and
+/// delivers what it holds.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickwire_asobi_simulate_link(
+    client: *mut tickwire_asobi,
+    conditions: *const tickwire_link_conditions,
+) -> i32 {
+    unsafe { guard(client, |state| state.client.simulate_link(link_conditions(conditions)?)) }
+}
