@@ -20,7 +20,7 @@ use super::presence::Beacon;
 use super::sessions::Session;
 use super::time::{Alarm, Clock};
 use super::{ClientState, CloseReason, Config, ConnectionId, Event, Map, Now, PeerId, Profile, Route, Stats};
-use super::{MAX_CHANNEL_BYTES, MAX_SESSION_BYTES};
+use super::{KEPT_BYTES, MAX_CHANNEL_BYTES, MAX_SESSION_BYTES};
 use crate::{Error, Result};
 
 /// Fills a buffer with bytes that nobody can predict.
@@ -266,6 +266,7 @@ impl Engine {
             partial.extend_from_slice(bytes);
             let used = self.read_packets(&partial);
             partial.drain(..used);
+            partial.shrink_to(KEPT_BYTES);
         }
         self.link.partial = partial;
     }

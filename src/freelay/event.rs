@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::fmt;
 use std::ops::Range;
 
-use super::PeerId;
+use super::{KEPT_BYTES, PeerId};
 
 /// A joined channel. The caller chooses it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -197,6 +197,7 @@ impl Events {
     pub fn pop(&mut self) -> Option<(Event, &[u8])> {
         let Some((event, range)) = self.queue.pop_front() else {
             self.bytes.clear();
+            self.bytes.shrink_to(KEPT_BYTES);
             return None;
         };
         Some((event, &self.bytes[range]))

@@ -53,6 +53,9 @@ pub const MAX_CHANNELS: usize = 64;
 /// The most connections that a client can have, requests included.
 pub const MAX_CONNECTIONS: usize = 256;
 
+/// What a burst may leave allocated in one buffer.
+pub(crate) const KEPT_BYTES: usize = 512 << 10;
+
 /// The first byte of every envelope and frame.
 const VERSION: u8 = 1;
 

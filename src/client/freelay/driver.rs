@@ -6,16 +6,13 @@ use std::time::Duration;
 use super::inbox::Spare;
 use super::mailbox::{Command, Commands, Shared};
 use crate::client::runner::Driver;
-use crate::freelay::{Engine, Event, LinkAction, Now};
+use crate::freelay::{Engine, Event, KEPT_BYTES, LinkAction, Now};
 use crate::net::{Address, LinkId, Net, NetEvent, Scheme};
 use crate::value::Payload;
 
 /// How long a closing client, and one that is being dropped, goes on sending its backlog.
 const CLOSE_GRACE: Duration = Duration::from_secs(5);
 const DROP_GRACE: Duration = Duration::from_millis(20);
-
-/// What a burst of commands may leave allocated.
-const KEPT_BYTES: usize = 256 << 10;
 
 pub(super) struct FreelayDriver {
     shared: Arc<Shared>,
@@ -87,6 +84,7 @@ impl FreelayDriver {
     }
 
     fn publish(&mut self) {
+        let mut decoded_bytes = 0;
         while let Some((mut event, bytes)) = self.engine.poll_event() {
             let Event::Message(route, peer) = event else {
                 self.events.push((event, Payload::default()));
@@ -100,7 +98,13 @@ impl FreelayDriver {
             } else if let Err(error) = payload.load_variant(bytes) {
                 event = Event::Undecodable(route, peer, error.message.into());
             }
+            // Nodes are larger than the bytes that they came from, so the queue's limit must apply as they are made.
+            decoded_bytes += payload.capacity();
             self.events.push((event, payload));
+            if decoded_bytes > KEPT_BYTES {
+                decoded_bytes = 0;
+                self.shared.mailbox().publish(&mut self.events, &mut self.spare, &self.engine);
+            }
         }
         self.shared.mailbox().publish(&mut self.events, &mut self.spare, &self.engine);
     }

@@ -18,7 +18,7 @@ use super::random_bytes;
 use super::runner::Runner;
 use crate::diagnostics::Log;
 use crate::freelay::{ChannelId, Config, ConnectionId, Engine, Event, PeerId, Profile, Route};
-use crate::freelay::{MAX_CHANNELS, MAX_CONNECTIONS};
+use crate::freelay::{KEPT_BYTES, MAX_CHANNELS, MAX_CONNECTIONS};
 use crate::net::{Address, AddressError, Net, NetConfig, NetMonitor, Scheme};
 use crate::value::{Payload, Value};
 use crate::{Error, ErrorKind, Result};
@@ -276,7 +276,7 @@ impl FreelayClient {
         let mut encoded = std::mem::take(&mut self.encoded);
         let sent = value.write_variant(&mut encoded).and_then(|()| self.post(route, &encoded, reliable));
         encoded.clear();
-        encoded.shrink_to(128 << 10);
+        encoded.shrink_to(KEPT_BYTES);
         self.encoded = encoded;
         sent
     }
