@@ -1,7 +1,7 @@
 // Plays in an Asobi world: signs in as a guest, joins, walks in a square and draws what it sees.
 //
 //     cargo xtask demo
-//     cc -Iinclude examples/c/*.c -Ltarget/debug -ltickwire -o world
+//     cc -Iinclude examples/c/{world,screen,tour}.c -Ltarget/debug -ltickwire -o world
 //     LD_LIBRARY_PATH=target/debug ./world http://localhost:8084 arena
 //
 // This file is all that a game needs. screen.c stands in for your renderer, and tour.c is the demo's script.

@@ -20,7 +20,7 @@ fn command() -> Command {
             arg!(--ipv6 "Listen on ::1 instead of 127.0.0.1"),
             arg!(--tls <CA_FILE> "Speak TLS, and write the certificate to trust to this file")
                 .value_parser(value_parser!(PathBuf)),
-            arg!(--"exit-with-stdin" "Exit when standard input closes"),
+            arg!(--"exit-with-stdin" "Exit when standard input closes").global(true),
             arg!(--seed <N> "Fixes ids, tokens, motion and loss").value_parser(value_parser!(u64)),
             arg!(--mended "Mend every fault of the real gateway"),
         ])
@@ -54,7 +54,6 @@ fn command() -> Command {
                         .value_parser(value_parser!(PathBuf)),
                     arg!(--username <NAME> "Require this user name").requires("password"),
                     arg!(--password <PASSWORD> "Require this password").requires("username"),
-                    arg!(--"exit-with-stdin" "Exit when standard input closes"),
                 ]),
         )
 }

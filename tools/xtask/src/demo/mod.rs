@@ -1,13 +1,15 @@
 //! `cargo xtask demo [NAME]`: builds an example and shows it playing.
 
 pub mod c;
+pub mod freelay;
 
 use crate::Result;
 use crate::task::{Task, dispatch, is_help};
 
 /// The first is the default.
 const DEMOS: &[Task] = &[
-    Task { name: "c", about: "[--url URL] [--mode MODE]  an Asobi world, from C", run: c::run }, //
+    Task { name: "c", about: "[--url URL] [--mode MODE]  an Asobi world, from C", run: c::run },
+    Task { name: "freelay", about: "[--url BROKER]  a lobby and a private session, from C", run: freelay::run },
 ];
 
 pub fn run(args: &[String]) -> Result {

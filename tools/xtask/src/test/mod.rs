@@ -19,6 +19,7 @@ const SUITES: &[Suite] = &[
     Suite::new("rust", &[], rust::tests),
     Suite::new("generated", &[], generate::check),
     Suite::new("demo", &[], || demo::c::run(&[])),
+    Suite::new("demo_freelay", &[], || demo::freelay::run(&[])),
     Suite::new("c", &[Need::Unix], c::api),
     Suite::new("c_ipv6", &[Need::Unix, Need::Ipv6], c::ipv6),
     Suite::new("c_valgrind", &[Need::Linux, Need::Tool("valgrind")], c::valgrind),
