@@ -66,7 +66,7 @@ pub enum CloseReason {
     Left,
     /// The game rejected the request.
     RejectedLocally,
-    /// The peer rejected the request: 0 unspecified, 1 declined, 2 rate limited, 3 unsupported version, 4 shutting down.
+    /// The peer rejected it: 0 unspecified, 1 declined, 2 rate limited, 3 unsupported version, 4 shutting down.
     RejectedByPeer(u8),
     /// The peer closed the connection, with one of the same numbers.
     ClosedByPeer(u8),

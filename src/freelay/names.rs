@@ -4,16 +4,18 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use data_encoding::Encoding;
+use data_encoding::BASE32_NOPAD_NOCASE as BASE32;
 use sha2::{Digest, Sha256};
 
 use crate::{Error, Result};
 
-static BASE32: std::sync::LazyLock<Encoding> = std::sync::LazyLock::new(|| {
-    let mut base32 = data_encoding::Specification::new();
-    base32.symbols.push_str("abcdefghijklmnopqrstuvwxyz234567");
-    base32.encoding().expect("the alphabet has 32 distinct symbols")
-});
+/// Lower-case base32, written at the start of `out`.
+fn encode<'a>(bytes: &[u8], out: &'a mut [u8; 26]) -> &'a [u8] {
+    let text = &mut out[..BASE32.encode_len(bytes.len())];
+    BASE32.encode_mut(bytes, text);
+    text.make_ascii_lowercase();
+    text
+}
 
 fn decode<const N: usize>(text: &[u8]) -> Option<[u8; N]> {
     let mut bytes = [0; N];
@@ -38,7 +40,7 @@ impl PeerId {
     /// The id as ASCII.
     pub fn to_ascii(self) -> [u8; 26] {
         let mut ascii = [0; 26];
-        BASE32.encode_mut(&self.0, &mut ascii);
+        encode(&self.0, &mut ascii);
         ascii
     }
 }
@@ -48,8 +50,7 @@ impl FromStr for PeerId {
 
     /// Reads an id as a player would paste it: in either case, with any spaces around it.
     fn from_str(text: &str) -> Result<Self> {
-        let ascii = <[u8; 26]>::try_from(text.trim().as_bytes()).ok();
-        let id = ascii.and_then(|ascii| decode(&ascii.map(|byte| byte.to_ascii_lowercase())));
+        let id = decode(text.trim().as_bytes());
         id.map(Self).ok_or_else(|| Error::argument("not a peer id, which is 26 characters from a to z and 2 to 7"))
     }
 }
@@ -73,7 +74,7 @@ macro_rules! shown_as_base32 {
     ($($id:ty),*) => {$(
         impl fmt::Display for $id {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                BASE32.encode_write(&self.0, f)
+                encode(&self.0, &mut [0; 26]).escape_ascii().fmt(f)
             }
         }
 

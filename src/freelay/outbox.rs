@@ -269,7 +269,7 @@ impl Outbox {
         }
     }
 
-    /// The stream whose turn it is, and the size of its next publish. Messages that were set aside as the newest go last.
+    /// The stream whose turn it is, and the size of its next publish. Messages set aside as the newest go last.
     fn choose(&mut self, config: &Config, now: Duration) -> Option<(StreamId, usize)> {
         let ready = self.busy.iter().filter_map(|&id| {
             let stream = &self.streams[id];

@@ -160,7 +160,7 @@ impl FreelayView {
         self.meta.get(&peer)
     }
 
-    /// Takes an event in, and says whether the game should see it: not if it has since left, closed or muted its source.
+    /// Takes an event in, and says whether the game should see it: not if it has left, closed or muted its source.
     pub(super) fn apply(&mut self, event: &Event) -> bool {
         match *event {
             Event::Message(route, peer) | Event::Undecodable(route, peer, _) => {

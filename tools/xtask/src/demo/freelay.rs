@@ -1,4 +1,4 @@
-//! Two copies of the C chat example meet in a lobby and open a private session, through the sandbox's broker or another.
+//! Two copies of the C chat example meet in a lobby and open a private session, through a broker.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;

@@ -43,25 +43,38 @@ pub fn ipv6() -> Result {
     each_over_tls(&["play"], &["--ipv6"])
 }
 
+fn under_valgrind(name: &str, link: Link, options: &[&str]) -> Result<Command> {
+    println!("{name}.c, {link:?}");
+    let mut valgrind = command("valgrind");
+    valgrind.args(["--quiet", "--error-exitcode=99", "--leak-check=full", "--show-leak-kinds=all"]);
+    valgrind.args(["--errors-for-leak-kinds=all", "--num-callers=40", "--fair-sched=yes"]);
+    valgrind.args(options).arg(build(name, &[], link)?);
+    Ok(valgrind)
+}
+
 pub fn valgrind() -> Result {
     // Under Valgrind, the debug build cannot keep up with the usual tick rate on a loaded machine.
     const SLOW: [&str; 1] = ["--tick-rate=10"];
-    let valgrind = |name, link, options: &[&str]| -> Result<Command> {
-        println!("{name}.c, {link:?}");
-        let mut valgrind = command("valgrind");
-        valgrind.args(["--quiet", "--error-exitcode=99", "--leak-check=full", "--show-leak-kinds=all"]);
-        valgrind.args(["--errors-for-leak-kinds=all", "--num-callers=40", "--fair-sched=yes"]);
-        valgrind.args(options).arg(build(name, &[], link)?);
-        Ok(valgrind)
-    };
     for link in BOTH {
-        over_tls(&mut valgrind("play", link, &["--suppressions=tests/c/valgrind.supp"])?, &SLOW)?;
+        over_tls(&mut under_valgrind("play", link, &["--suppressions=tests/c/valgrind.supp"])?, &SLOW)?;
     }
     for name in PORTABLE {
         let sandbox = Sandbox::start(SLOW)?;
-        valgrind(name, Link::Static, &[])?.arg(&sandbox.url).run()?;
+        under_valgrind(name, Link::Static, &[])?.arg(&sandbox.url).run()?;
     }
     Ok(())
+}
+
+/// Runs the Freelay program against a new broker over wss, ending with this many clients made and destroyed.
+fn with_broker(program: &mut Command, cycles: &str) -> Result {
+    let (certificate, profile) = (scratch("c")?.join("broker.pem"), scratch("c")?.join("player.grpf"));
+    let broker = Sandbox::broker([Path::new("--tls"), &certificate])?;
+    program.args(broker.other_urls.last()).args([certificate, profile]).arg(cycles).run()
+}
+
+pub fn freelay() -> Result {
+    with_broker(&mut command(build("freelay", &[], Link::Shared)?), "1000")?;
+    with_broker(&mut under_valgrind("freelay", Link::Static, &["--suppressions=tests/c/valgrind.supp"])?, "0")
 }
 
 /// What the library does to the process around it.

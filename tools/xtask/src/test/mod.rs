@@ -23,6 +23,7 @@ const SUITES: &[Suite] = &[
     Suite::new("c", &[Need::Unix], c::api),
     Suite::new("c_ipv6", &[Need::Unix, Need::Ipv6], c::ipv6),
     Suite::new("c_valgrind", &[Need::Linux, Need::Tool("valgrind")], c::valgrind),
+    Suite::new("c_freelay", &[Need::Linux, Need::Tool("valgrind")], c::freelay),
     Suite::new("c_host", &[Need::Linux], c::host),
     Suite::new("c_allocations", &[Need::Linux], c::allocations),
     Suite::new("c_neighbour", &[Need::Linux, Need::Tool("objcopy")], c::beside_another_rust_library),
