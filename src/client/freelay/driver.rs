@@ -10,9 +10,8 @@ use crate::freelay::{Engine, Event, KEPT_BYTES, LinkAction, Now};
 use crate::net::{Address, LinkId, Net, NetEvent, Scheme};
 use crate::value::Payload;
 
-/// How long a closing client, and one that is being dropped, goes on sending its backlog.
+/// How long a closing client goes on sending its backlog.
 const CLOSE_GRACE: Duration = Duration::from_secs(5);
-const DROP_GRACE: Duration = Duration::from_millis(20);
 
 pub(super) struct FreelayDriver {
     shared: Arc<Shared>,
@@ -149,7 +148,8 @@ impl Driver for FreelayDriver {
         self.run_commands(now);
         self.dispatch_outputs(now);
         self.signing_off = true;
-        self.engine.close(now, DROP_GRACE);
+        // With no grace the goodbye is written in the next turn, which on a busy machine may be the only one.
+        self.engine.close(now, Duration::ZERO);
     }
 
     fn is_signed_off(&self) -> bool {
