@@ -17,6 +17,10 @@ const MAX_CHAT_BYTES: usize = 2_000;
 
 /// All but RFC 3986's unreserved characters.
 const IN_VALUE: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+/// All that RFC 3986 keeps out of a path's segment. The server never decodes a path, so nothing more may be encoded:
+/// "global%3Alobby" is not the channel "global:lobby".
+const IN_SEGMENT: &AsciiSet =
+    &IN_RAW_PATH.add(b'%').add(b'/').add(b'?').add(b'[').add(b'\\').add(b']').add(b'^').add(b'{').add(b'|').add(b'}');
 /// What no request target may hold. A raw path is otherwise taken as already encoded.
 const IN_RAW_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'#').add(b'<').add(b'>').add(b'`');
 
@@ -94,7 +98,7 @@ fn push_segment(target: &mut String, param: &str, value: Value) -> Result<()> {
     if matches!(text.as_str(), "" | "." | "..") {
         return Err(Error::argument(format!("{param} cannot be {text:?}: it is part of the path")));
     }
-    target.extend(utf8_percent_encode(&text, IN_VALUE));
+    target.extend(utf8_percent_encode(&text, IN_SEGMENT));
     Ok(())
 }
 

@@ -33,11 +33,14 @@ fn the_table_is_consistent() {
 #[test]
 fn a_players_text_stays_text_in_paths_and_queries() {
     let text = "a/b?c=d&e#f %2F+é\r\n";
+    let segment = "a%2Fb%3Fc=d&e%23f%20%252F+%C3%A9%0D%0A";
     let encoded = "a%2Fb%3Fc%3Dd%26e%23f%20%252F%2B%C3%A9%0D%0A";
     assert_eq!(
         sent_request("saves.put", json!({ "slot": text, "data": {} })),
-        format!(r#"PUT /api/v1/saves/{encoded} {{"data":{{}}}}"#)
+        format!(r#"PUT /api/v1/saves/{segment} {{"data":{{}}}}"#)
     );
+    let channel = json!({ "channel_id": "global:lobby" });
+    assert_eq!(sent_request("chat.history", channel), "GET /api/v1/chat/global:lobby/history ");
     let query = json!({ "mode": text, "has_capacity": true, "limit": 5.0, "none": null });
     assert_eq!(
         sent_request("worlds.list", query),
@@ -49,7 +52,7 @@ fn a_players_text_stays_text_in_paths_and_queries() {
     let mut sim = Sim::signed_in(Settings::default(), Config::default());
     sim.expect("storage.put", json!({ "collection": "c", "key": text, "value": { "n": i64::MAX } }));
     let stored = sim.expect("storage.get", json!({ "collection": "c", "key": text }));
-    assert_eq!((&stored["key"], &stored["value"]), (&json!(text), &json!({ "n": i64::MAX })));
+    assert_eq!((&stored["key"], &stored["value"]), (&json!(segment), &json!({ "n": i64::MAX })));
 }
 
 #[test]

@@ -41,7 +41,8 @@ fn respond(answer: Option<Answer>) -> Response {
 impl Server {
     pub(super) fn route(&mut self, method: &str, target: &str, bearer: Option<&str>, body: &str) -> Response {
         let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        let path: Vec<String> = path.split('/').filter(|part| !part.is_empty()).map(decode).collect();
+        // The real server takes a path's segments as they are, escapes and all.
+        let path: Vec<String> = path.split('/').filter(|part| !part.is_empty()).map(str::to_owned).collect();
         let path: Vec<&str> = path.iter().map(String::as_str).collect();
         let query = query.replace('+', " ");
         let pairs = query.split('&').filter_map(|pair| pair.split_once('='));

@@ -11,9 +11,12 @@ const OPERATIONS_INTRO: &str = "\
 Every Asobi route and socket message has a name. C calls it with `tickwire_asobi_call` and an object of arguments. Lua
 has `asobi.api.NAME(client, ...)`, with the arguments in this order.
 
-An argument with `?` is optional. One in a route's braces goes into the path, percent-encoded. The others go into the
-query of a GET or a DELETE, and otherwise into the body or the payload, as do any that are not listed here. Socket
-operations need a connection. World and match input have calls of their own, because input is never queued.
+An argument with `?` is optional. Socket operations need a connection. World and match input have calls of their own,
+because input is never queued.
+
+An argument in a route's braces goes into the path, with what a path cannot hold percent-encoded. The server does not
+decode that, so the slot `my save` is listed as `my%20save`. The others, and any that are not listed here, go into the
+query of a GET or a DELETE, and otherwise into the body or the payload.
 
 | name | arguments | sends |
 | --- | --- | --- |
