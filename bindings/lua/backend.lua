@@ -117,11 +117,14 @@ function Handle:member(index, key) end
 ---@return tickwire.Failure?
 function Handle:failure(index) end
 
---- Writes an entity event's fields into `state`, and gives their names. The list may be shared, and never changes.
+--- Writes every ENTITY_UPDATED from `index` on into its entity's table in `states`, which is by handle. For each, from
+--- 1, it puts the handle in `entities` and the fields' names in `changes`. Those lists may be shared, and never change.
 ---@param index integer
----@param state table
----@return string[] changed
-function Handle:merge(index, state) end
+---@param states table<integer, table>
+---@param entities integer[]
+---@param changes string[][]
+---@return integer count
+function Handle:merge_updates(index, states, entities, changes) end
 
 --- Writes a column into `into`, from index 1.
 ---@param name string
@@ -135,33 +138,41 @@ function Handle:column(name, into) end
 ---@return integer count
 function Handle:ids(into, known) end
 
----@param into table
----@return asobi.Status into
-function Handle:status(into) end
+--- A new table of the fields of an ENTITY_ADDED or a RECONCILE.
+---@param index integer
+---@return table
+function Handle:fields_of(index) end
 
---- A `tickwire_asobi_status` with the counts of `tickwire_stats`, which are totals over the client's life.
----@class asobi.Status
----@field connection "disconnected"|"connecting"|"connected"|"reconnecting"
----@field plane "off"|"minting"|"probing"|"active"|"degraded"
----@field plane_reason string Why the plane is off or degraded, such as "no_answer", or else "none".
----@field plane_explanation string The same as a sentence.
----@field binary_wire boolean
----@field in_world boolean
----@field in_match boolean
----@field udp_input boolean
----@field round_trip_ms number Of the last WebSocket ping, or 0 before the first.
----@field frames integer
----@field stale_frames integer
----@field malformed_frames integer
----@field resyncs integer
----@field malformed_datagrams integer
----@field foreign_datagrams integer
----@field pose_datagrams integer
----@field lost_pose_datagrams integer
----@field poses_first integer
----@field poses_late integer
----@field poses_unknown integer
----@field poses_saturated integer
+--- Raises if the library refuses the settings, as `set_predicted` and `simulate_link` do.
+---@param motion? asobi.Motion
+function Handle:set_motion(motion) end
+
+--- Writes the smoothed field with this number, from 1, as `column` does. While motion is off it writes nothing.
+---@param field integer
+---@param into number[]
+---@return integer count
+function Handle:smoothed(field, into) end
+
+--- Writes one entity's smoothed fields. For an unknown id, or while motion is off, it writes nothing.
+---@param id string
+---@param into number[]
+function Handle:smoothed_entity(id, into) end
+
+---@param values number[]
+---@param corrected boolean
+function Handle:set_predicted(values, corrected) end
+
+---@param level integer
+function Handle:set_log_level(level) end
+
+---@param conditions? asobi.Link
+function Handle:simulate_link(conditions) end
+
+--- Copies a struct's members into a table by their names, with no garbage. An enum is its member's name in lower case.
+---@param what "status"|"stats"|"clock"
+---@param into table
+---@return any into
+function Handle:read(what, into) end
 
 ---@class asobi.DeviceOptions
 ---@field file? string The save file's name. By default "guest_device".

@@ -67,8 +67,8 @@ function device.load_or_create(options)
 	if store then
 		text, cause = store.read(file)
 	end
-	-- An empty file holds no account, and it is what a crash in the first write leaves.
-	if text and text ~= "" or not text and store and store.getInfo and store.getInfo(file) then
+	-- A game's own store may say "" for nothing. A file that is there, even empty or unreadable, may be restored.
+	if text and text ~= "" or store and store.getInfo and store.getInfo(file) then
 		local id, secret = nil, cause
 		if text then
 			id, secret = parse(text)
@@ -87,6 +87,10 @@ function device.load_or_create(options)
 	end
 	if written then
 		return id, secret, true
+	end
+	if store and store.getInfo then
+		-- Part of a file would read as damage at the next start.
+		store.remove(file)
 	end
 	local message = "the guest's save file %q was not written, so the next start makes a new guest: %s"
 	return id, secret, true, problem("device_file_unwritten", message:format(file, why or "the store refused it"))

@@ -22,8 +22,9 @@ local update = require("asobi.core.update")
 ---| "chat_joined" | "chat_left" | "chat_message" | "dm_sent" | "dm_message"
 ---| "reconnecting" | "reconnected" | "rejoin_failed" | "tokens" | "auth_expired" | "request_failed"
 ---| "plane" | "input_carrier" | "inputs_refused" | "messages_dropped" | "malformed"
+---| "reconcile" | "log" | "recording_failed" | "replay_ended"
 
----@class asobi.Realtime
+---@class asobi.Realtime: asobi.View, asobi.Diagnostics
 ---@field client asobi.Client
 ---@field entities table<string, table> The state of each entity in view, by id.
 ---@field local_player_id? string
@@ -32,8 +33,6 @@ local update = require("asobi.core.update")
 ---@field request_datagram boolean Asks for positions over UDP.
 ---@field request_udp_input boolean Sends world input over UDP while the plane is active.
 ---@field callbacks table<string, function[]>
----@field package session asobi.Session
----@field package columns table<string|true, { batch: integer, values: table }>
 local Realtime = {}
 Realtime.__index = Realtime
 
@@ -46,7 +45,6 @@ function Realtime.new(client)
 		session = session,
 		callbacks = session.emitter.handlers,
 		entities = session.realtime and session.realtime.entities or {},
-		columns = {},
 		wire = "json",
 		request_binary_wire = false,
 		request_datagram = false,
@@ -355,50 +353,10 @@ end
 Realtime.quick_play = Realtime.add_to_matchmaker
 Realtime.join_or_host = Realtime.find_or_create_world
 
-local IDS = true
-
-local function column_of(self, key)
-	local session, column = self.session, self.columns[key] or { batch = -1, values = {} }
-	self.columns[key] = column
-	local values, handle = column.values, session.handle
-	if column.batch ~= session.batches then
-		column.batch = session.batches
-		local count = 0
-		if handle then
-			count = key == IDS and handle:ids(values, session.ids) or handle:column(key, values)
-		end
-		for index = #values, count + 1, -1 do
-			values[index] = nil
-		end
+for _, part in ipairs({ require("asobi.core.view"), (require("asobi.core.diagnostics")) }) do
+	for name, method in pairs(part) do
+		Realtime[name] = method
 	end
-	return values, #values
-end
-
---- One field of every entity, in the order of `ids`. A boolean is 0 or 1, and a missing number is NaN.
---- The array is the same one each time, refilled after an update: read it, and do not change it.
----@param name string
----@return number[] values, integer count
-function Realtime:column(name)
-	return column_of(self, tostring(name))
-end
-
---- Every entity's id, in the order of the columns. The array is reused as theirs are.
----@return string[] ids, integer count
-function Realtime:ids()
-	return column_of(self, IDS)
-end
-
---- The connection's state and counts, as of the last update.
----@param into? table A table to fill, for a game that asks in every frame.
----@return asobi.Status
-function Realtime:status(into)
-	local handle = self.session.handle or self.session:prepare()
-	into = into or {}
-	if handle then
-		return handle:status(into)
-	end
-	into.connection, into.plane = "disconnected", "off"
-	return into
 end
 
 return Realtime

@@ -32,6 +32,7 @@ t.test("device: a damaged file is reported and never overwritten", function()
 	for text, cause in pairs({
 		["asobi-device-v2\n" .. ID .. "\n"] = "lacks",
 		["asobi-device-v2\n" .. ID .. "\n" .. SECRET:sub(1, 30)] = "base64",
+		[""] = "lacks",
 		["asobi-device-v3\n" .. ID .. "\n" .. SECRET] = "base64",
 		["\255\254" .. (ID .. "\n" .. SECRET):gsub(".", "%0\0")] = "UTF-8",
 	}) do

@@ -85,13 +85,18 @@ local function garbage_of_steady_frames(fields)
 	local realtime, updates, input, status = t.connected(fields), 0, { kind = "move", dx = 0.5, dy = 0 }, {}
 	realtime:on("entity_updated", function(_, _, changed) updates = updates + (changed[1] and 1) end)
 	realtime:on("tick", function() end)
+	realtime:set_motion({})
 	t.enter(realtime, "crowd")
+	local stats = {}
 	local function frame()
 		realtime:update()
 		input.dx = -input.dx
 		realtime:send_world_input(input)
 		realtime:status(status)
+		realtime:stats(stats)
 		realtime:column("x")
+		realtime:smoothed("x")
+		realtime:smoothed_entity("n1")
 		realtime:ids()
 		love.timer.sleep(0.005)
 	end

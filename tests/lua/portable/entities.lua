@@ -37,7 +37,7 @@ for name, fields in pairs({
 		t.equal(realtime:send_world_input({ kind = "move", dx = 7, dy = 0 }), 1)
 		t.wait(function() return math.abs(me.x - start - 7) < 0.1 and count(mirror) > 30 end)
 		if name == "datagram" then
-			t.wait(function() return realtime:status().pose_datagrams > 20 end)
+			t.wait(function() return realtime:stats().pose_datagrams > 20 end)
 			t.equal(realtime:status().plane, "active")
 		end
 		t.equal(mirror, realtime.entities)

@@ -51,7 +51,8 @@ t.test("rest: stored values and names with odd characters come back as they went
 	local data = t.ok(client.storage.get_save, client, "slot 1?&é").data
 	t.equal(data, json.decode(text))
 	t.equal({ json.encode(data.empty), json.encode(data.object) }, { "[]", "{}" })
-	t.equal(t.ok(client.storage.list_saves, client).saves[1].slot, "slot 1?&é")
+	t.equal(t.ok(client.storage.put_save, client, "level:1@b", {}).slot, "level:1@b")
+	t.equal(#t.ok(client.storage.list_saves, client).saves, 2)
 end)
 
 t.test("rest: friends are asked and listed", function()

@@ -1,12 +1,11 @@
 -- Reading a `tickwire_batch`: the methods that every kind of handle has. An index starts at 1.
 
 local bit = require("bit")
+local constants = require("asobi.core.constants")
 local ffi = require("ffi")
-local kind = require("asobi.core.constants").kind
 local library = require("asobi.native.library")
 local memory = require("asobi.native.memory")
 local reader = require("asobi.native.reader")
-local values = require("asobi.core.values")
 
 local _, EVENTS, EVENT_COUNT, CHANGED_FIELDS =
 	memory.layout("tickwire_batch", "events", "event_count", "changed_fields")
@@ -14,7 +13,7 @@ local EVENT, KIND, ID, STATE, TICK, NUMBER, FIELDS, FIELD_COUNT =
 	memory.layout("tickwire_event", "kind", "id", "state", "tick", "number", "fields", "field_count")
 local FIELD, FIELD_NAME, FIELD_KIND, FIELD_NUMBER, FIELD_INTEGER =
 	memory.layout("tickwire_field", "name", "kind", "number", "integer")
-local FLOAT, INT = kind.FLOAT, kind.INT
+local BOOL, INT, UPDATED = constants.kind.BOOL, constants.kind.INT, constants.event_kind.ENTITY_UPDATED
 --- Wide entities can change in too many ways to remember them all.
 local MAX_PATHS = 8192
 
@@ -37,11 +36,13 @@ function Batch:open()
 	if count > 0 then
 		if memory.moved(self.events_seen, words, EVENTS) then
 			self.events, self.event_words = self.batch.events, memory.words(self.batch.events)
+			-- LuaJIT keeps a signed word as an integer, and turns an unsigned one into a double.
+			self.event_signed = ffi.cast("const int32_t *", self.events)
 		end
 		if memory.moved(self.fields_seen, words, CHANGED_FIELDS) then
 			local fields = self.batch.changed_fields
-			self.fields, self.fields_address = fields, words[CHANGED_FIELDS]
-			self.field_words, self.field_numbers = memory.words(fields), ffi.cast("const double *", fields)
+			self.fields, self.fields_address = fields, bit.tobit(words[CHANGED_FIELDS])
+			self.field_words, self.field_numbers = ffi.cast("const int32_t *", fields), ffi.cast("const double *", fields)
 		end
 	end
 	return count
@@ -89,22 +90,21 @@ function Batch:failure(index)
 	return reader.failure(self.events[index - 1].failure)
 end
 
---- The value of a field that is no ordinary number.
+function Batch:fields_of(index)
+	local event, state = self.events[index - 1], {}
+	for at = 0, tonumber(event.field_count) - 1 do
+		local field = event.fields[at]
+		state[memory.string(self.batch.field_names[field.name])] = reader.field(field)
+	end
+	return state
+end
+
+--- The value of a changed field that is no ordinary number.
 local function uncommon_value(self, at, field_kind)
-	if field_kind == kind.BOOL then
+	if field_kind == BOOL then
 		return self.field_words[at + FIELD_INTEGER] ~= 0
-	elseif field_kind == kind.ABSENT then
-		return nil
-	elseif field_kind == kind.NULL then
-		return values.null
 	end
-	local field = self.fields[at / FIELD]
-	if field_kind == INT then
-		return reader.integer(field)
-	elseif field_kind == kind.TEXT then
-		return memory.string(field.text)
-	end
-	return reader.payload(field.nested)
+	return reader.field(self.fields[at / FIELD])
 end
 
 -- Each sequence of changed fields is a path down a tree, by the fields' numbers. Its end holds the list of their
@@ -128,22 +128,41 @@ local function list_names(path)
 	return names
 end
 
-function Batch:merge(index, state)
-	local event, event_words = (index - 1) * EVENT, self.event_words
-	local words, numbers, path = self.field_words, self.field_numbers, self.paths
-	-- The fields are all in one array, so the low words of two pointers give the distance between them.
-	local first = bit.rshift(event_words[event + FIELDS] - self.fields_address, 2)
-	for at = first, first + (event_words[event + FIELD_COUNT] - 1) * FIELD, FIELD do
-		local field, field_kind = words[at + FIELD_NAME], words[at + FIELD_KIND]
-		local number = numbers[bit.rshift(at + FIELD_NUMBER, 1)]
-		path = path[field] or extend_path(self, path, field)
-		if field_kind == FLOAT or field_kind == INT and math.abs(number) < 2 ^ 53 then
-			state[path.name] = number
-		else
-			state[path.name] = uncommon_value(self, at, field_kind)
+--- Writes the field at a word into `state`, and gives the path that now leads on from it.
+local function merge_field(self, at, state, path)
+	local words = self.field_words
+	local field, field_kind = words[at + FIELD_NAME], words[at + FIELD_KIND]
+	local number = self.field_numbers[bit.rshift(at + FIELD_NUMBER, 1)]
+	path = path[field] or extend_path(self, path, field)
+	-- One test for INT and FLOAT, which are neighbours: a server mixes them, and a branch would be mispredicted.
+	if bit.rshift(field_kind - INT, 1) == 0 and math.abs(number) < 2 ^ 53 then
+		state[path.name] = number
+	else
+		state[path.name] = uncommon_value(self, at, field_kind)
+	end
+	return path
+end
+
+function Batch:merge_updates(index, states, entities, changes)
+	local words, signed, count = self.event_words, self.event_signed, 0
+	for event = (index - 1) * EVENT, (self.batch_words[EVENT_COUNT] - 1) * EVENT, EVENT do
+		if signed[event + KIND] == UPDATED then
+			local entity, fields = words[event + ID], signed[event + FIELD_COUNT]
+			-- The fields are all in one array, so the low words of two pointers give the distance between them.
+			local at, state = bit.rshift(bit.tobit(signed[event + FIELDS] - self.fields_address), 2), states[entity]
+			-- The first two are apart because LuaJIT compiles a short inner loop badly.
+			local path = merge_field(self, at, state, self.paths)
+			if fields > 1 then
+				path = merge_field(self, at + FIELD, state, path)
+			end
+			for further = 2, fields - 1 do
+				path = merge_field(self, at + further * FIELD, state, path)
+			end
+			count = count + 1
+			entities[count], changes[count] = entity, path.names or list_names(path)
 		end
 	end
-	return path.names or list_names(path)
+	return count
 end
 
 return Batch

@@ -7,6 +7,7 @@ local ffi = require("ffi") --[[@as any]]
 local library = require("asobi.native.library")
 local memory = require("asobi.native.memory")
 local reader = require("asobi.native.reader")
+local structs = require("asobi.native.structs")
 
 local errors = constants.error
 local writer = Writer.new(true)
@@ -15,12 +16,10 @@ local writer = Writer.new(true)
 local request, sent_seq, length = ffi.new("uint32_t[1]"), ffi.new("uint64_t[1]"), ffi.new("size_t[1]")
 local result, lent = ffi.new("const tickwire_event *[1]"), ffi.new("const void *[1]")
 local tokens, entity = ffi.new("tickwire_tokens"), ffi.new("tickwire_entity")
-local status = ffi.new("tickwire_asobi_status", { size = ffi.sizeof("tickwire_asobi_status") })
-local stats = ffi.new("tickwire_stats", { size = ffi.sizeof("tickwire_stats") })
 local function view(object, pointer_type)
 	return { object = object, words = memory.words(object), pointer = ffi.cast(pointer_type or "void *", object) }
 end
-local sent_seq_view, length_view, stats_view = view(sent_seq), view(length), view(stats)
+local sent_seq_view, length_view = view(sent_seq), view(length)
 local lent_numbers, lent_handles = view(lent, "const double **"), view(lent, "const uint32_t **")
 
 ---@class love.AsobiHandle: tickwire.Batch
@@ -46,24 +45,15 @@ local function lend(text, value)
 end
 
 local function create(url, options)
-	local config, ca_pem = ffi.new("tickwire_asobi_config"), options.ca_pem or ""
-	config.size = ffi.sizeof(config)
+	local config = structs.settings("tickwire_asobi_config", options, { "reconnect_attempts", "crossing_wait_ms" })
 	lend(config.url, url)
-	lend(config.ca_pem, ca_pem)
-	for _, name in ipairs({ "request_timeout_ms", "max_message_bytes", "max_queued_bytes" }) do
-		config[name] = options[name] or 0
-	end
-	-- In C, zero is the default and a negative number is none.
-	for _, name in ipairs({ "reconnect_attempts", "crossing_wait_ms" }) do
-		config[name] = options[name] == 0 and -1 or options[name] or 0
-	end
 	local created, message = ffi.new("tickwire_asobi *[1]"), ffi.new("char[512]")
 	local code = library.tickwire_asobi_create(config, created, message, ffi.sizeof(message))
 	if code ~= 0 then
 		return nil, reader.refusal(code, ffi.string(message))
 	end
 	local client = ffi.gc(created[0], library.tickwire_asobi_destroy)
-	return Batch.init(setmetatable({ client = client, arrays = {} }, Handle))
+	return Batch.init(setmetatable({ client = client, arrays = {}, smoothed_seen = {} }, Handle))
 end
 
 local function generate_device()
@@ -129,7 +119,7 @@ function Handle:send_match_input(input)
 end
 
 function Handle:set(switch, on)
-	check(self, library.tickwire_asobi_set(self.client, switch, on))
+	library.tickwire_asobi_set(self.client, switch, on)
 end
 
 local function unless_empty(text)
@@ -166,13 +156,17 @@ local function lent_array(self, key, out)
 	return seen.array, length_view.words[0]
 end
 
-function Handle:column(name, into)
-	check(self, library.tickwire_asobi_column(self.client, name, #name, lent_numbers.pointer, length))
-	local numbers, count = lent_array(self, name, lent_numbers)
+local function copy(array, first, count, into)
 	for index = 1, count do
-		into[index] = numbers[index - 1]
+		into[index] = array[first + index - 1]
 	end
 	return count
+end
+
+function Handle:column(name, into)
+	check(self, library.tickwire_asobi_column(self.client, name, #name, lent_numbers.pointer, length))
+	local array, count = lent_array(self, name, lent_numbers)
+	return copy(array, 0, count, into)
 end
 
 local function id_of(self, handle)
@@ -189,28 +183,80 @@ function Handle:ids(into, known)
 	return count
 end
 
-local CONNECTIONS, PLANES = reader.names(constants.connection), reader.names(constants.plane)
-local REASONS, explanations = reader.names(constants.plane_reason), {}
-local COUNTS = {}
-local stats_members = require("asobi.native.declarations").c:match("struct tickwire_stats (%b{})")
-for name in stats_members:gmatch("uint64_t (%S+);") do
-	COUNTS[name] = select(2, memory.layout("tickwire_stats", name))
+local MAX_SMOOTHED = 8
+local numbers, smoothed = ffi.new("double[?]", MAX_SMOOTHED), view(ffi.new("tickwire_smoothed"))
+local _, SMOOTHED_VALUES, SMOOTHED_ENTITIES, SMOOTHED_FIELDS =
+	memory.layout("tickwire_smoothed", "values", "entity_count", "field_count")
+
+function Handle:set_motion(motion)
+	local config, fields
+	if motion then
+		local given = motion.fields or {}
+		fields = ffi.new("tickwire_smoothed_field[?]", #given)
+		for index, field in ipairs(given) do
+			lend(fields[index - 1].name, field.name)
+			lend(fields[index - 1].velocity, field.velocity or "")
+			fields[index - 1].turn = field.turn or 0
+		end
+		config = structs.settings("tickwire_motion_config", motion, { "max_extrapolation_ms", "fade_ms" })
+		config.fields, config.field_count, config.no_interpolation = fields, #given, motion.interpolate == false
+	end
+	-- The config does not keep its array alive.
+	self.motion_fields = fields
+	check(self, library.tickwire_asobi_set_motion(self.client, config))
 end
 
-function Handle:status(into)
-	check(self, library.tickwire_asobi_get_status(self.client, status))
-	local reason = status.plane_reason
-	explanations[reason] = explanations[reason] or memory.string(status.plane_explanation)
-	into.connection, into.plane = CONNECTIONS[status.connection], PLANES[status.plane]
-	into.plane_reason, into.plane_explanation = REASONS[reason], explanations[reason]
-	into.binary_wire, into.udp_input = status.binary_wire, status.udp_input
-	into.in_world, into.in_match = status.in_world, status.in_match
-	check(self, library.tickwire_asobi_get_stats(self.client, stats))
-	into.round_trip_ms = stats.round_trip_us / 1000
-	for name, at in pairs(COUNTS) do
-		into[name] = memory.count(stats_view.words, at)
+--- How many fields are smoothed, as of the last poll.
+local function lend_smoothed(self)
+	library.tickwire_asobi_smoothed(self.client, smoothed.object)
+	return smoothed.words[SMOOTHED_FIELDS]
+end
+
+function Handle:smoothed(field, into)
+	if field > lend_smoothed(self) then
+		return 0
 	end
-	return into
+	local seen, count = self.smoothed_seen, smoothed.words[SMOOTHED_ENTITIES]
+	if memory.moved(seen, smoothed.words, SMOOTHED_VALUES) then
+		seen.array = smoothed.object.values
+	end
+	return copy(seen.array, (field - 1) * count, count, into)
+end
+
+function Handle:smoothed_entity(id, into)
+	local found = library.tickwire_asobi_find_entity(self.client, id, #id, entity) == 0
+		and library.tickwire_asobi_smoothed_entity(self.client, entity.handle, numbers, MAX_SMOOTHED) == 0
+	copy(numbers, 0, found and lend_smoothed(self) or 0, into)
+end
+
+function Handle:set_predicted(values, corrected)
+	local count = #values
+	assert(count <= MAX_SMOOTHED, "asobi: set_predicted takes one number for each smoothed field")
+	for index = 1, count do
+		numbers[index - 1] = values[index]
+	end
+	check(self, library.tickwire_asobi_set_predicted(self.client, numbers, count, corrected))
+end
+
+function Handle:set_log_level(level)
+	check(self, library.tickwire_asobi_set_log_level(self.client, level))
+end
+
+function Handle:simulate_link(conditions)
+	local given = conditions and structs.settings("tickwire_link_conditions", conditions, {}) or nil
+	check(self, library.tickwire_asobi_simulate_link(self.client, given))
+end
+
+local READABLE = {
+	status = { library.tickwire_asobi_get_status, structs.reader("tickwire_asobi_status") },
+	stats = { library.tickwire_asobi_get_stats, structs.reader("tickwire_stats") },
+	clock = { library.tickwire_asobi_get_clock, structs.reader("tickwire_clock") },
+}
+
+function Handle:read(what, into)
+	local fill, struct, copy_members = unpack(READABLE[what])
+	check(self, fill(self.client, struct))
+	return copy_members(into)
 end
 
 return { create = create, generate_device = generate_device }

@@ -23,7 +23,7 @@ end
 reader.ERROR_NAMES = reader.names(constants.error)
 
 --- The integer of a node or a field: a number where that is exact, and otherwise an `int64_t`.
-function reader.integer(holder)
+local function integer(holder)
 	local number = holder.number
 	local size = math.abs(number)
 	if size < INEXACT_FROM or size == INEXACT_FROM and holder.integer == number then
@@ -40,7 +40,7 @@ local function read(nodes, at, data)
 	if node_kind == FLOAT then
 		return node.number, at
 	elseif node_kind == INT then
-		return reader.integer(node), at
+		return integer(node), at
 	elseif node_kind == OBJECT then
 		local object = {}
 		for _ = 1, length do
@@ -70,6 +70,22 @@ function reader.payload(payload, node)
 		return nil
 	end
 	return (read(node or payload.nodes, 0, payload.data.ptr))
+end
+
+--- An entity's field, or nil for one that it has lost.
+---@return any
+function reader.field(field)
+	local field_kind = field.kind
+	if field_kind == FLOAT then
+		return field.number
+	elseif field_kind == INT then
+		return integer(field)
+	elseif field_kind == BOOL then
+		return field.integer ~= 0
+	elseif field_kind == kind.TEXT then
+		return memory.string(field.text)
+	end
+	return field_kind == NULL and values.null or reader.payload(field.nested)
 end
 
 ---@return tickwire.Failure?

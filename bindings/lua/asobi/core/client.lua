@@ -16,6 +16,8 @@ local modules = require("asobi.modules")
 ---@field crossing_wait_ms? integer How long a removal waits for the add of a zone crossing. By default 100.
 ---@field max_message_bytes? integer By default 16 MiB.
 ---@field max_queued_bytes? integer What may wait for an update before messages are dropped. By default 32 MiB.
+---@field record_path? string A file to record the session in.
+---@field replay_path? string A recording to play in place of a server.
 
 ---@class asobi.Client: asobi.Modules
 ---@field host string
@@ -61,6 +63,9 @@ function Client.new(options)
 	client.ws_url = url:gsub("^http", "ws"):gsub("/ws$", "") .. "/ws"
 	Session.of(client, options)
 	client.realtime = Realtime.new(client)
+	if options.replay_path then
+		client._session:require_handle()
+	end
 	return client
 end
 

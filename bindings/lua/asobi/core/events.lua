@@ -73,7 +73,7 @@ local function message(session, handle, index)
 end
 
 local function note_wire(session, handle)
-	session.realtime.wire = handle:status({}).binary_wire and "binary" or "json"
+	session.realtime.wire = handle:read("status", {}).binary_wire and "binary" or "json"
 end
 
 local function counted(event)
@@ -84,12 +84,20 @@ local function counted(event)
 	end
 end
 
+local function failed(event)
+	return function(session, handle, index)
+		local failure = handle:failure(index)
+		session.emitter:emit(event, failure and errors.of(failure))
+	end
+end
+
 --- By kind. Each reads all that it needs before it calls the game, which may poll again or destroy the handle.
 ---@type table<integer, fun(session: asobi.Session, handle: tickwire.AsobiHandle, index: integer, id: integer)>
 events.BY_KIND = {
 	[kinds.MESSAGE] = message,
 	[kinds.RESULT] = function(session, handle, index, request)
-		local finish, failure = session.pending[request], handle:failure(index)
+		-- A replay has results that nobody here asked for.
+		local finish, failure = session.pending[request] or session.announce, handle:failure(index)
 		session.pending[request] = nil
 		session:pull_tokens()
 		if finish ~= session.announce then
@@ -121,6 +129,12 @@ events.BY_KIND = {
 			local tick = handle:tick(index)
 			-- A handler that was added since these frames came is owed a payload too.
 			session.emitter:emit("tick", tick, session.tick_needs_payload and { tick = tick, updates = {} } or nil)
+		end
+	end,
+	[kinds.RECONCILE] = function(session, handle, index)
+		if session.emitter.handlers.reconcile and not is_dismissed(session) then
+			local state, inputs = handle:fields_of(index), handle:payload(index)
+			session.emitter:emit("reconcile", state, inputs, handle:number(index), handle:tick(index))
 		end
 	end,
 	[kinds.TOKENS] = function(session, handle, index)
@@ -170,6 +184,11 @@ events.BY_KIND = {
 	[kinds.INPUT_CARRIER] = function(session, handle, index)
 		session.emitter:emit("input_carrier", handle:state(index) == 1 and "udp" or "socket", handle:text(index))
 	end,
+	[kinds.LOG] = function(session, handle, index)
+		session.emitter:emit("log", handle:name(index), handle:text(index))
+	end,
+	[kinds.RECORDING_FAILED] = failed("recording_failed"),
+	[kinds.REPLAY_ENDED] = failed("replay_ended"),
 	[kinds.MESSAGES_DROPPED] = counted("messages_dropped"),
 	[kinds.INPUTS_REFUSED] = counted("inputs_refused"),
 	[kinds.MALFORMED] = counted("malformed"),

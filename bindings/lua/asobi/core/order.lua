@@ -6,8 +6,9 @@
 
 local kinds = require("asobi.core.constants").event_kind
 
-local REMOVED, RAW_TICK = kinds.ENTITY_REMOVED, kinds.RAW_TICK
-local ONLY_AFTER_MESSAGES = { [kinds.ENTITY_ADDED] = true, [kinds.ENTITY_UPDATED] = true, [kinds.TICK] = true }
+local UPDATED, REMOVED, RAW_TICK = kinds.ENTITY_UPDATED, kinds.ENTITY_REMOVED, kinds.RAW_TICK
+local ONLY_AFTER_MESSAGES =
+	{ [kinds.ENTITY_ADDED] = true, [kinds.ENTITY_UPDATED] = true, [kinds.TICK] = true, [kinds.RECONCILE] = true }
 
 local NEEDS_STATE, ARRIVAL, DEPARTURE = 1, 2, 3
 --- By a message's type, or by another event's kind.
@@ -24,10 +25,17 @@ local ROLES = {
 	["match.left"] = DEPARTURE,
 }
 
---- Fills `order` with the indices of the batch's events.
+local function reverse(list, first, last)
+	for offset = 0, (last - first - 1) / 2 do
+		list[first + offset], list[last - offset] = list[last - offset], list[first + offset]
+	end
+end
+
+--- Fills `order` with the indices of the batch's events, but for entity updates after the first.
 ---@param handle tickwire.AsobiHandle
 ---@param count integer
 ---@param order integer[]
+---@return integer count
 return function(handle, count, order)
 	local messages, first_in_need, index = 0, nil, 1
 	while index <= count do
@@ -50,11 +58,18 @@ return function(handle, count, order)
 		index = index + 1
 	end
 
-	local changes, start = count - messages, first_in_need or messages + 1
-	for position = messages, start, -1 do
-		order[position + changes] = order[position]
+	local last, has_update = messages, false
+	for change = messages + 1, count do
+		local is_update = handle:head(change) == UPDATED
+		if not (is_update and has_update) then
+			last, has_update = last + 1, has_update or is_update
+			order[last] = change
+		end
 	end
-	for change = 1, changes do
-		order[start + change - 1] = messages + change
+	if first_in_need then
+		reverse(order, first_in_need, messages)
+		reverse(order, messages + 1, last)
+		reverse(order, first_in_need, last)
 	end
+	return last
 end

@@ -29,7 +29,13 @@ local TOKEN = engine.token_field
 ---@field order integer[] The batch's events in the order of dispatch.
 ---@field cursor integer How many of them have been dispatched.
 ---@field count integer
+---@field updated integer[] The handles of the entities that the batch updates.
+---@field changes string[][] What changed on each.
+---@field told integer How many of them the game has been told of.
+---@field updates integer
 ---@field batches integer Polls that had events.
+---@field columns table<string|true, { batch: integer, values: table }> By field, and the ids under `true`.
+---@field smoothed table<string, { number: integer, values: number[] }> By field.
 ---@field updating? boolean
 ---@field had_raw_tick? boolean
 ---@field tick_needs_payload? boolean
@@ -58,9 +64,15 @@ function Session.of(client, options)
 			dismissed = 0,
 			ids = {},
 			states = {},
+			columns = {},
+			smoothed = {},
 			order = {},
 			cursor = 0,
 			count = 0,
+			updated = {},
+			changes = {},
+			told = 0,
+			updates = 0,
 			batches = 0,
 		}, Session)
 	return client._session
@@ -139,6 +151,16 @@ function Session:prepare()
 	return not failure and self.handle or nil, failure
 end
 
+--- The same, for a call that is no request, and so has no other way to fail than to raise.
+---@return tickwire.AsobiHandle
+function Session:require_handle()
+	local handle, failure = self.handle, nil
+	if not handle then
+		handle, failure = self:prepare()
+	end
+	return handle or error("asobi: " .. assert(failure).message, 3)
+end
+
 --- Has the next update end a request.
 ---@param finish asobi.Finish
 function Session:defer(finish, failure)
@@ -160,11 +182,11 @@ function Session:release(why)
 	for _, finish in pairs(self.pending) do
 		self:defer(finish, Session.failure("disconnected", why))
 	end
-	for _, id in pairs(self.ids) do
-		self.realtime.entities[id] = nil
+	for entity, id in pairs(self.ids) do
+		self.ids[entity], self.states[entity], self.realtime.entities[id] = nil, nil, nil
 	end
-	self.handle, self.tokens, self.switches, self.pending, self.ids, self.states = nil, {}, {}, {}, {}, {}
-	self.opened, self.ended, self.dismissed, self.cursor, self.count = 0, 0, 0, 0, 0
+	self.handle, self.tokens, self.switches, self.pending = nil, {}, {}, {}
+	self.opened, self.ended, self.dismissed, self.count, self.updates = 0, 0, 0, 0, 0
 	self.batches = self.batches + 1
 end
 

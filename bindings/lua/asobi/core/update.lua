@@ -7,16 +7,14 @@ local events = require("asobi.core.events")
 local kinds = require("asobi.core.constants").event_kind
 local put_in_order = require("asobi.core.order")
 
-local UPDATED = kinds.ENTITY_UPDATED
 --- An update this many calls down inside another does nothing, or a handler that always updates would overflow.
 local MAX_STACK_DEPTH = 120
 
 local by_kind = setmetatable({}, { __index = events.BY_KIND })
 
 by_kind[kinds.ENTITY_ADDED] = function(session, handle, index, entity)
-	local id, state = handle:name(index), {}
+	local id, state = handle:name(index), handle:fields_of(index)
 	session.ids[entity] = id
-	handle:merge(index, state)
 	if session.options.registry ~= false then
 		session.states[entity], session.realtime.entities[id] = state, state
 	end
@@ -33,24 +31,39 @@ by_kind[kinds.ENTITY_REMOVED] = function(session, _, _, entity)
 	end
 end
 
+--- The first stands for all of the batch's. They are merged together, and then told one by one.
+by_kind[kinds.ENTITY_UPDATED] = function(session, handle, index)
+	if session.options.registry ~= false then
+		session.told, session.updates = 0, handle:merge_updates(index, session.states, session.updated, session.changes)
+	end
+end
+
+---@param session asobi.Session
+local function tell_updates(session)
+	local emitter, updated, changes = session.emitter, session.updated, session.changes
+	local handlers, ids, states = emitter.handlers, session.ids, session.states
+	while session.told < session.updates and handlers.entity_updated and session.ended >= session.dismissed do
+		local told = session.told + 1
+		session.told = told
+		emitter:emit("entity_updated", ids[updated[told]], states[updated[told]], changes[told])
+	end
+	session.told = session.updates
+end
+
 ---@param session asobi.Session
 local function dispatch(session)
-	local order, emitter = session.order, session.emitter
-	while session.cursor < session.count do
-		local cursor, handle = session.cursor + 1, session.handle --[[@as tickwire.AsobiHandle]]
-		session.cursor = cursor
-		local index = order[cursor]
-		local kind, id = handle:head(index)
-		if kind == UPDATED then
-			local state = session.states[id]
-			if state then
-				local changed = handle:merge(index, state)
-				if session.ended >= session.dismissed then
-					emitter:emit("entity_updated", session.ids[id], state, changed)
-				end
+	while true do
+		if session.told < session.updates then
+			tell_updates(session)
+		elseif session.cursor < session.count then
+			session.cursor = session.cursor + 1
+			local handle, index = session.handle --[[@as tickwire.AsobiHandle]], session.order[session.cursor]
+			local kind, id = handle:head(index)
+			if by_kind[kind] then
+				by_kind[kind](session, handle, index, id)
 			end
-		elseif by_kind[kind] then
-			by_kind[kind](session, handle, index, id)
+		else
+			return
 		end
 	end
 end
@@ -69,8 +82,7 @@ local function poll(session)
 	session:push_fields()
 	local count = handle:poll()
 	if count > 0 then
-		put_in_order(handle, count, session.order)
-		session.cursor, session.count, session.had_raw_tick = 0, count, false
+		session.cursor, session.count, session.had_raw_tick = 0, put_in_order(handle, count, session.order), false
 		session.batches = session.batches + 1
 		dispatch(session)
 	end
