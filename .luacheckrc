@@ -4,7 +4,7 @@ exclude_files = { "target", "dist" }
 
 -- The shared layer and its tests run on plain Lua 5.1 too.
 std = "lua51"
-for _, folder in ipairs({ "bindings/love", "benches/love", "examples/love", "tests/love" }) do
+for _, folder in ipairs({ "bindings/love", "benches/love", "examples/love", "tests/love", "tests/love_package" }) do
 	files[folder] = { std = "luajit+love" }
 end
 

@@ -2,6 +2,7 @@
 
 pub mod c;
 pub mod freelay;
+mod love;
 
 use crate::Result;
 use crate::task::{Task, dispatch, is_help};
@@ -10,6 +11,7 @@ use crate::task::{Task, dispatch, is_help};
 const DEMOS: &[Task] = &[
     Task { name: "c", about: "[--url URL] [--mode MODE]  an Asobi world, from C", run: c::run },
     Task { name: "freelay", about: "[--url BROKER]  a lobby and a private session, from C", run: freelay::run },
+    Task { name: "love", about: "[--url URL] [--mode MODE]  a small game, in LÖVE", run: love::run },
 ];
 
 pub fn run(args: &[String]) -> Result {

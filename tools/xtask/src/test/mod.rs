@@ -2,6 +2,7 @@
 
 mod c;
 mod header;
+mod love_package;
 mod lua;
 mod rust;
 mod suite;
@@ -33,6 +34,11 @@ const SUITES: &[Suite] = &[
     Suite::new("luacheck", &[Need::Tool("luacheck")], lua::lint),
     Suite::new("lua_types", &[Need::Tool("lua-language-server")], lua::check_types),
     Suite::new("love", &[Need::Tool("love")], lua::love),
+    Suite::new(
+        "love_package",
+        &[Need::Linux, Need::Tool("love"), Need::Tool("luajit"), Need::Tool("zip")],
+        love_package::run,
+    ),
     Suite::new("love_live", &[Need::Variable("TICKWIRE_LIVE_URL"), Need::Tool("love")], lua::love_live),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
