@@ -3,6 +3,7 @@
 mod bench;
 mod c;
 mod cargo;
+mod csharp;
 mod demo;
 mod generate;
 mod love;

@@ -30,6 +30,20 @@ pub fn copy_folder(from: &Path, to: &Path) -> Result {
     Ok(())
 }
 
+/// The files in a folder, at any depth: sorted, relative to it, and with forward slashes.
+pub fn files_under(folder: &Path) -> Result<Vec<String>> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(folder)? {
+        let (path, name) = entry.map(|entry| (entry.path(), entry.file_name().display().to_string()))?;
+        match path.is_dir() {
+            true => files.extend(files_under(&path)?.iter().map(|inner| format!("{name}/{inner}"))),
+            false => files.push(name),
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
 /// Removes a folder and its contents, if it is there.
 pub fn remove_folder(folder: &Path) -> Result {
     if folder.exists() { Ok(std::fs::remove_dir_all(folder)?) } else { Ok(()) }
@@ -42,10 +56,15 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     command
 }
 
+/// Where a program is on the `PATH`.
+pub fn find_tool(name: &str) -> Option<PathBuf> {
+    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
+    env::split_paths(&env::var_os("PATH")?).map(|folder| folder.join(&file)).find(|path| path.is_file())
+}
+
 /// Whether a program is on the `PATH`.
 pub fn has_tool(name: &str) -> bool {
-    let file = format!("{name}{}", env::consts::EXE_SUFFIX);
-    env::var_os("PATH").is_some_and(|path| env::split_paths(&path).any(|folder| folder.join(&file).is_file()))
+    find_tool(name).is_some()
 }
 
 /// Runs a command to its end. Anything but success is an error that names it.

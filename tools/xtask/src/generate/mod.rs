@@ -1,9 +1,11 @@
 //! `cargo xtask generate`: the committed files that are made from the Rust source.
 
+pub mod declarations;
 pub mod header;
 mod lua;
 mod manual;
-mod operations;
+pub mod operations;
+pub mod unity;
 
 use std::fs;
 
@@ -23,21 +25,21 @@ const FILES: &[(&str, Generator)] = &[
 ];
 
 /// Each file that differs from what its generator gives, with the right text.
-fn stale() -> Result<Vec<(&'static str, String)>> {
-    let mut stale = Vec::new();
+fn stale() -> Result<Vec<(String, String)>> {
+    let mut files = unity::files()?;
     for &(path, generator) in FILES {
-        let text = generator()?;
-        if !fs::read_to_string(root().join(path)).is_ok_and(|committed| committed.lines().eq(text.lines())) {
-            stale.push((path, text));
-        }
+        files.push((path.to_owned(), generator()?));
     }
-    Ok(stale)
+    files.retain(|(path, text)| {
+        !fs::read_to_string(root().join(path)).is_ok_and(|committed| committed.lines().eq(text.lines()))
+    });
+    Ok(files)
 }
 
 pub fn run(args: &[String]) -> Result {
     let [] = options(args, [])?;
     for (path, text) in stale()? {
-        fs::write(root().join(path), text).map_err(|error| format!("cannot write {path}: {error}"))?;
+        fs::write(root().join(&path), text).map_err(|error| format!("cannot write {path}: {error}"))?;
         println!("wrote {path}");
     }
     Ok(())

@@ -6,11 +6,13 @@ mod love_package;
 mod lua;
 mod rust;
 mod suite;
+mod unity;
 
 use std::time::Instant;
 
 use suite::{Need, Suite};
 
+use crate::csharp::Runtime;
 use crate::task::is_help;
 use crate::{Result, demo, generate};
 
@@ -40,6 +42,10 @@ const SUITES: &[Suite] = &[
         love_package::run,
     ),
     Suite::new("love_live", &[Need::Variable("TICKWIRE_LIVE_URL"), Need::Tool("love")], lua::love_live),
+    Suite::new("unity_api", &[], unity::api),
+    Suite::new("unity_package", &[], unity::package),
+    Suite::new("unity_mono", &[Need::Linux, Need::Tool("dotnet"), Need::Tool("mono")], || unity::run(Runtime::Mono)),
+    Suite::new("unity_dotnet", &[Need::Linux, Need::Tool("dotnet")], || unity::run(Runtime::Dotnet)),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),
