@@ -4,6 +4,7 @@
 mod support;
 
 mod batches;
+mod diagnostics;
 mod frames;
 mod input;
 mod interpolation;

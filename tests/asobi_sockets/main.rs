@@ -8,3 +8,5 @@ mod addresses;
 mod any_server;
 mod faults;
 mod player;
+mod recording;
+mod recording_files;

@@ -1,6 +1,7 @@
 //! The Freelay client on real sockets, against the sandbox's broker.
 
 mod client;
+mod diagnostics;
 mod player;
 mod profiles;
 mod scenarios;

@@ -12,7 +12,7 @@ use crate::{Result, cargo};
 
 const BOTH: [Link; 2] = [Link::Static, Link::Shared];
 /// The programs that need nothing particular to Linux.
-const PORTABLE: [&str; 3] = ["play", "values", "arguments"];
+const PORTABLE: [&str; 4] = ["play", "values", "arguments", "debugging"];
 
 /// Builds tests/c/NAME.c, with further `inputs`.
 pub fn build(name: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
