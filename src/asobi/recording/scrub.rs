@@ -238,3 +238,62 @@ fn end_of_string(json: &[u8], start: usize) -> usize {
     }
     json.len()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+
+    fn scrubbed(scrubber: &mut Scrubber, kind: u8, data: &[u8]) -> String {
+        let mut out = Vec::new();
+        scrubber.scrub(Record { time: Duration::ZERO, kind, id: 0, number: 0, data }, &mut out);
+        Record::all(&out).map(|record| String::from_utf8_lossy(record.data)).collect()
+    }
+
+    #[test]
+    fn only_secrets_change() {
+        let mut scrubber = Scrubber::default();
+        assert_eq!(
+            scrubbed(&mut scrubber, kind::ARGUMENTS, br#"{"password":"connected","a":{"Secret":"a/b/c/d/e"}}"#),
+            ""
+        );
+        for (kind, before, after) in [
+            (kind::TEXT, r#"{"type": "session.connected", "connected": 1.50}"#, None),
+            (kind::TEXT, r#"{"token":"","tokens":"3","token":7,"a":"b"}"#, None),
+            (kind::TEXT, r#"["is a\/b\/c\/d\/\u0065!"]"#, Some(r#"["is redacted-2!"]"#)),
+            (kind::RESPONSE, r#"{"API-\u004bey" : "k", "b":"c"}"#, Some(r#"{"API-\u004bey" : "redacted", "b":"c"}"#)),
+            (kind::RESPONSE, r#"{"access_token":"cut sho"#, Some(r#"{"access_token":"redacted-3""#)),
+            (kind::RESPONSE, "<p>a/b/c/d/e is wrong", Some("<p>********* is wrong")),
+            (kind::LOST, "closed: a/b/c/d/e", Some("closed: *********")),
+        ] {
+            assert_eq!(scrubbed(&mut scrubber, kind, before.as_bytes()), after.unwrap_or(before));
+        }
+    }
+
+    #[test]
+    fn a_known_secret_is_taken_from_any_jumble() {
+        let mut scrubber = Scrubber::default();
+        scrubbed(&mut scrubber, kind::ARGUMENTS, br#"{"password":"hush-hush-hush-hush-hush"}"#);
+        let pieces: [&[u8]; 12] = [
+            b"\"",
+            b"\\",
+            b"{",
+            b"}",
+            b"[",
+            b"]",
+            b":",
+            b",",
+            b"\xff",
+            b"\"token\":",
+            b"hush-hush-hush-hush-hush",
+            b"\"a\"",
+        ];
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let jumble: Vec<u8> = (0..random.u8(..9)).flat_map(|_| pieces[random.usize(..12)]).copied().collect();
+            let clean = scrubbed(&mut scrubber, kind::RESPONSE, &jumble);
+            assert!(!clean.contains("hush-hush-hush-hush-hush"), "{clean}");
+        }
+    }
+}
