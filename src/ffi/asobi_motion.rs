@@ -118,8 +118,9 @@ fn field_count(state: &AsobiState) -> Result<usize> {
 /// Lends every entity's smoothed fields, at the last poll's time.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_smoothed(client: *mut tickwire_asobi, smoothed: *mut tickwire_smoothed) -> i32 {
+    let smoothed = unsafe { out(smoothed, "smoothed") };
     let lend = |state: &mut AsobiState| {
-        let (smoothed, batch) = (unsafe { out(smoothed, "smoothed") }?, state.client.batch());
+        let (smoothed, batch) = (smoothed?, state.client.batch());
         let (handles, values) = (batch.view.handles(), batch.drawn.values().as_ptr());
         *smoothed = tickwire_smoothed {
             handles: handles.as_ptr().cast(),
@@ -171,5 +172,6 @@ pub unsafe extern "C" fn tickwire_asobi_set_predicted(
 /// Fills in the time as of the last poll.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_get_clock(client: *mut tickwire_asobi, clock: *mut Clock) -> i32 {
-    unsafe { guard(client, |state| out(clock, "clock").map(|clock| *clock = state.client.batch().clock)) }
+    let clock = unsafe { out(clock, "clock") };
+    unsafe { guard(client, |state| clock.map(|clock| *clock = state.client.batch().clock)) }
 }

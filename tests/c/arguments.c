@@ -4,23 +4,19 @@
 
 #include "support.h"
 
-#define NOT_UTF8 "\xff\xfe", 2
-#define NULL_TEXT NULL, 3
-
 static tickwire_asobi *client;
 
-#define FAILS(error, call, cause)                                                              \
-    ((call) == TICKWIRE_ERROR_##error && contains(tickwire_asobi_last_error(client), cause) \
-         ? (void)0                                                                             \
-         : fail(__FILE__, __LINE__, #error " with \"" cause "\" from " #call, client))
-#define INVALID(call, cause) FAILS(INVALID_ARGUMENT, call, cause)
+#define LAST_ERROR tickwire_asobi_last_error(client)
+#include "refusals.h"
 
-// Every out-parameter, full of rubbish before each call.
+// Room for every kind of out-parameter.
 static union results {
     tickwire_batch batch;
     tickwire_tokens tokens;
     tickwire_entity entity;
     tickwire_field field;
+    tickwire_smoothed smoothed;
+    tickwire_clock clock;
     const tickwire_event *event;
     const uint32_t *handles;
     const double *column;
@@ -28,9 +24,6 @@ static union results {
     uint32_t request;
     uint64_t seq;
 } out, second;
-
-#define DIRTY(member) (memset(&member, 0xAA, sizeof member), &member)
-#define IS_ZERO(member) (memcmp(&member, (char[sizeof member]){0}, sizeof member) == 0)
 
 static void refused_config(const tickwire_asobi_config *config, const char *cause) {
     tickwire_asobi *made;
@@ -71,7 +64,6 @@ static void creating(tickwire_asobi_config good) {
 }
 
 static void null_handle(void) {
-#define NO_HANDLE(call) INVALID(call, "handle is NULL")
 #define NO_HANDLE_ZEROES(member, call) (NO_HANDLE(call), CHECK(IS_ZERO(out.member)))
     client = NULL;
     tickwire_asobi_destroy(NULL);
@@ -80,6 +72,11 @@ static void null_handle(void) {
     NO_HANDLE(tickwire_asobi_set(NULL, TICKWIRE_SWITCH_DATAGRAM, true));
     NO_HANDLE(tickwire_asobi_set_tokens(NULL, &(tickwire_tokens){0}));
     NO_HANDLE(tickwire_asobi_get_status(NULL, &(tickwire_asobi_status){.size = sizeof(tickwire_asobi_status)}));
+    NO_HANDLE(tickwire_asobi_set_motion(NULL, NULL));
+    NO_HANDLE(tickwire_asobi_smoothed_entity(NULL, 1, (double[2]){0}, 2));
+    NO_HANDLE(tickwire_asobi_set_predicted(NULL, (double[2]){0}, 2, false));
+    NO_HANDLE_ZEROES(smoothed, tickwire_asobi_smoothed(NULL, DIRTY(out.smoothed)));
+    NO_HANDLE_ZEROES(clock, tickwire_asobi_get_clock(NULL, DIRTY(out.clock)));
     NO_HANDLE_ZEROES(batch, tickwire_asobi_poll(NULL, DIRTY(out.batch)));
     NO_HANDLE_ZEROES(request, tickwire_asobi_call(NULL, TICKWIRE_STR("saves.list"), NULL, DIRTY(out.request)));
     NO_HANDLE_ZEROES(request, tickwire_asobi_call_text(NULL, TICKWIRE_STR("saves.list"), NULL, 0, DIRTY(out.request)));
@@ -207,6 +204,26 @@ static void entities(void) {
     CHECK(IS_ZERO(out.field));
 }
 
+static void motion(void) {
+    tickwire_motion_config config = {.size = sizeof config, .predict = true, .field_count = 1};
+    double values[2] = {0};
+    INVALID(tickwire_asobi_set_motion(client, &(tickwire_motion_config){0}), "config.size");
+    INVALID(tickwire_asobi_set_motion(client, &config), "fields is NULL");
+    config.fields = &(tickwire_smoothed_field){.name = {NOT_UTF8}};
+    INVALID(tickwire_asobi_set_motion(client, &config), "is not UTF-8");
+    config.field_count = 0;
+    OK(client, tickwire_asobi_set_motion(client, &config));
+    poll_batch(client);
+    OK(client, tickwire_asobi_find_entity(client, TICKWIRE_STR("n1"), &out.entity));
+    INVALID(tickwire_asobi_smoothed(client, NULL), "smoothed is NULL");
+    INVALID(tickwire_asobi_smoothed_entity(client, out.entity.handle, NULL, 2), "values is NULL");
+    INVALID(tickwire_asobi_smoothed_entity(client, out.entity.handle, values, 1), "2");
+    FAILS(NOT_FOUND, tickwire_asobi_smoothed_entity(client, 0, values, 2), "handle");
+    INVALID(tickwire_asobi_set_predicted(client, NULL, 2, false), "values is NULL");
+    INVALID(tickwire_asobi_set_predicted(client, values, 1, false), "2");
+    INVALID(tickwire_asobi_get_clock(client, NULL), "clock is NULL");
+}
+
 int main(int argc, char **argv) {
     tickwire_asobi_config config = sandbox_config(argc, argv);
     CHECK(contains(tickwire_version(), "."));
@@ -221,6 +238,7 @@ int main(int argc, char **argv) {
     payloads();
     settings();
     entities();
+    motion();
 
     // The client still works, and no refused input used up a number.
     const tickwire_event *ack;
