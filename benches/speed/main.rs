@@ -1,8 +1,17 @@
 //! `cargo xtask bench [NAME...]`: every benchmark, or those that are named.
 
-mod freelay;
+#[path = "../../tests/support/mod.rs"]
+mod support;
 
-const BENCHMARKS: &[(&str, fn())] = &[("freelay", freelay::run)];
+mod baseline;
+mod freelay;
+mod measure;
+mod recordings;
+mod scene;
+mod ticks;
+
+const BENCHMARKS: &[(&str, fn())] =
+    &[("merge", ticks::merge), ("shapes", ticks::shapes), ("recordings", ticks::recorded), ("freelay", freelay::run)];
 
 fn main() {
     let names: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

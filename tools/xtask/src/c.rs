@@ -35,7 +35,12 @@ pub fn compiler(standard: &str) -> Result<Command> {
 
 /// Builds a program from `inputs`, which are sources, libraries and flags, against the debug library.
 pub fn program(name: &str, standard: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
-    let (build, folder) = (cargo::debug()?, scratch("c")?);
+    program_on(cargo::debug()?, name, standard, inputs, link)
+}
+
+/// [`program`], against any build.
+pub fn program_on(build: &cargo::Build, name: &str, standard: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
+    let folder = scratch("c")?;
     let program = folder.join(name).with_extension(std::env::consts::EXE_EXTENSION);
     let mut compiler = compiler(standard)?;
     compiler.args(inputs);

@@ -18,17 +18,26 @@ pub struct Sandbox {
 impl Sandbox {
     /// Starts the debug build with these options of `tickwire-sandbox`.
     pub fn start(options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
-        Self::launch(options, 0)
+        Self::start_on(cargo::debug()?, options)
+    }
+
+    /// [`start`](Self::start), with any build.
+    pub fn start_on(build: &cargo::Build, options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
+        Self::launch(build, options, 0)
     }
 
     /// Starts the MQTT broker with these options of `tickwire-sandbox broker`.
     pub fn broker(options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
         let options = options.into_iter().map(|option| option.as_ref().to_owned());
-        Self::launch(["broker".into()].into_iter().chain(options), 3)
+        Self::launch(cargo::debug()?, ["broker".into()].into_iter().chain(options), 3)
     }
 
-    fn launch(options: impl IntoIterator<Item = impl AsRef<OsStr>>, other_urls: usize) -> Result<Self> {
-        let mut command = command(&cargo::debug()?.sandbox);
+    fn launch(
+        build: &cargo::Build,
+        options: impl IntoIterator<Item = impl AsRef<OsStr>>,
+        other_urls: usize,
+    ) -> Result<Self> {
+        let mut command = command(&build.sandbox);
         command.arg("--exit-with-stdin").args(options).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = command.spawn()?;
         let mut lines = process.stdout.take().into_iter().flat_map(|output| BufReader::new(output).lines());

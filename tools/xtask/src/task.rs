@@ -17,7 +17,7 @@ pub fn is_help(argument: &str) -> bool {
 
 /// Runs the task that the first argument names.
 pub fn dispatch(command: &str, tasks: &[Task], args: &[String]) -> Result {
-    let rows: String = tasks.iter().map(|task| format!("\n  {:10}{}", task.name, task.about)).collect();
+    let rows: String = tasks.iter().map(|task| format!("\n  {:12}{}", task.name, task.about)).collect();
     let usage = format!("`{command}` takes one of:{rows}");
     let (name, rest) = args.split_first().ok_or(&*usage)?;
     if is_help(name) {

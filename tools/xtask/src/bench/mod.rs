@@ -1,0 +1,30 @@
+//! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on the release build. Each prints a Markdown table.
+
+mod sockets;
+
+use crate::shell::Run;
+use crate::task::{Task, dispatch};
+use crate::{Result, cargo};
+
+const GROUPS: &[Task] = &[
+    Task { name: "sockets", about: "a tick on each wire, over loopback and through the C API", run: sockets::run },
+    Task { name: "merge", about: "decoding and merging a tick, in memory", run: |_| in_rust("merge") },
+    Task { name: "shapes", about: "wide entities, spawning, many zones, match.state", run: |_| in_rust("shapes") },
+    Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },
+    Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
+];
+
+fn in_rust(group: &str) -> Result {
+    cargo::workspace("bench").args(["--bench", "speed", "--", group]).run()
+}
+
+/// Options that follow a group's name go to that group.
+pub fn run(args: &[String]) -> Result {
+    let all: Vec<_> = GROUPS.iter().map(|group| group.name.to_owned()).collect();
+    let args = if args.is_empty() { &all } else { args };
+    for group in args.chunk_by(|_, next| !all.contains(next)) {
+        dispatch("cargo xtask bench", GROUPS, group)?;
+        println!();
+    }
+    Ok(())
+}
