@@ -6,8 +6,9 @@
 #include "../tests/c/allocator.h"
 #include "../tests/c/support.h"
 
-#define WARM_UP_SECONDS 1.0
-#define MEASURED_SECONDS 3.0
+// The buffers that a large keyframe took are given back after 2 s, and then grow once more to fit the ticks.
+#define WARM_UP_SECONDS 2.5
+#define MEASURED_SECONDS 2.5
 
 static double micros(clockid_t clock) {
     struct timespec now;
