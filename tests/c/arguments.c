@@ -67,6 +67,7 @@ static void null_handle(void) {
 #define NO_HANDLE_ZEROES(member, call) (NO_HANDLE(call), CHECK(IS_ZERO(out.member)))
     client = NULL;
     tickwire_asobi_destroy(NULL);
+    CHECK_DIAGNOSTICS(tickwire_asobi, client);
     NO_HANDLE(tickwire_asobi_disconnect(NULL));
     NO_HANDLE(tickwire_asobi_send_match_input(NULL, NULL));
     NO_HANDLE(tickwire_asobi_set(NULL, TICKWIRE_SWITCH_DATAGRAM, true));
@@ -167,6 +168,7 @@ static void payloads(void) {
 }
 
 static void settings(void) {
+    CHECK_DIAGNOSTICS(tickwire_asobi, client);
     INVALID(tickwire_asobi_poll(client, NULL), "batch is NULL");
     INVALID(tickwire_asobi_set(client, 99, true), "99 is not a tickwire_switch");
     INVALID(tickwire_asobi_tokens(client, NULL), "tokens is NULL");

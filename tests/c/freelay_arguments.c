@@ -41,7 +41,8 @@ static tickwire_peer profiles(void) {
 static void creating(void) {
     tickwire_freelay_config config;
 #define REFUSED_CONFIG(change, cause) \
-    (config = good, config.change, INVALID(tickwire_freelay_create(&config, DIRTY(client), ERROR_BUFFER), cause), CHECK(!client))
+    (config = good, config.change, \
+     INVALID(tickwire_freelay_create(&config, DIRTY(client), ERROR_BUFFER), cause), CHECK(!client))
     INVALID(tickwire_freelay_create(NULL, &client, ERROR_BUFFER), "config is NULL");
     INVALID(tickwire_freelay_create(&good, NULL, ERROR_BUFFER), "handle is NULL");
     REFUSED_CONFIG(size = 0, "config.size");
@@ -91,6 +92,7 @@ int main(void) {
     NO_HANDLE(tickwire_freelay_poll(NULL, DIRTY(batch)));
     NO_HANDLE(tickwire_freelay_join(NULL, TICKWIRE_STR("lobby"), DIRTY(channel)));
     CHECK(IS_ZERO(batch) && channel == 0);
+    CHECK_DIAGNOSTICS(tickwire_freelay, client);
     NO_HANDLE(tickwire_freelay_wait(NULL, 0));
     NO_HANDLE(tickwire_freelay_open(NULL));
     NO_HANDLE(tickwire_freelay_close(NULL));
@@ -99,6 +101,7 @@ int main(void) {
     with_peer(TICKWIRE_STR(peer.peer_id), "handle is NULL");
 
     CHECK(tickwire_freelay_create(&good, &client, ERROR_BUFFER) == TICKWIRE_OK);
+    CHECK_DIAGNOSTICS(tickwire_freelay, client);
     INVALID(tickwire_freelay_poll(client, NULL), "batch is NULL");
     INVALID(tickwire_freelay_get_status(client, NULL), "status is NULL");
     INVALID(tickwire_freelay_get_status(client, &(tickwire_freelay_status){0}), "status.size");

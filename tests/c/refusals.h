@@ -19,3 +19,12 @@ static void check_refusal(bool has_the_code, const char *cause, const char *file
     fprintf(stderr, "got %s code, and \"%.*s\"\n", has_the_code ? "the" : "another", (int)message.len, message.ptr);
     fail(file, line, cause, NULL);
 }
+
+// The diagnostics, which both kinds of client have.
+#define CHECK_DIAGNOSTICS(kind, client)                                                                   \
+    do {                                                                                                  \
+        tickwire_link_conditions conditions = {.size = sizeof conditions, .loss = 2};                     \
+        INVALID(kind##_get_stats(client, NULL), client ? "stats is NULL" : "handle is NULL");             \
+        INVALID(kind##_set_log_level(client, 99), client ? "99 is not a tickwire_log" : "handle is NULL"); \
+        INVALID(kind##_simulate_link(client, &conditions), client ? "loss is 2" : "handle is NULL");      \
+    } while (0)

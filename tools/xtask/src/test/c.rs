@@ -12,7 +12,7 @@ use crate::{Result, cargo};
 
 const BOTH: [Link; 2] = [Link::Static, Link::Shared];
 /// The programs that need nothing particular to Linux.
-const PORTABLE: [&str; 5] = ["play", "values", "arguments", "debugging", "freelay_arguments"];
+const PORTABLE: [&str; 6] = ["play", "values", "arguments", "debugging", "freelay_arguments", "json_arguments"];
 
 /// Builds tests/c/NAME.c, with further `inputs`.
 pub fn build(name: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {

@@ -7,7 +7,6 @@ use crate::shell::{has_tool, root};
 
 /// What a suite needs beyond Rust and a C compiler.
 #[derive(Clone, Copy)]
-#[allow(dead_code)]
 pub enum Need {
     /// The recordings and fixtures in `../shared`.
     Shared,
