@@ -56,20 +56,21 @@ int main(int argc, char **argv) {
     config.binary_wire = strcmp(argv[3], "binary") == 0;
     config.datagram = strcmp(argv[3], "plane") == 0;
     tickwire_asobi *client = play(&config, "crowd");
-    if (config.datagram) UNTIL(status_of(client).pose_datagrams > 0, poll_batch(client));
+    if (config.datagram) UNTIL(stats_of(client).pose_datagrams > 0, poll_batch(client));
     play_for(client, WARM_UP_SECONDS);
 
-    tickwire_asobi_status before = status_of(client);
+    tickwire_stats before = stats_of(client);
     unsigned long allocated = allocations();
     double other_threads = cpu_of_other_threads();
     cost cost = play_for(client, MEASURED_SECONDS);
     other_threads = cpu_of_other_threads() - other_threads;
     allocated = allocations() - allocated;
-    tickwire_asobi_status after = status_of(client);
+    tickwire_stats after = stats_of(client);
 
     // The crowd is one zone, so a frame is a tick.
     double ticks = (double)(after.frames - before.frames), npcs = (double)cost.entities - 1;
-    CHECK(ticks > 0 && after.malformed_frames == 0 && after.plane == before.plane);
+    CHECK(ticks > 0 && after.malformed_frames == 0);
+    CHECK(!config.datagram || status_of(client).plane == TICKWIRE_PLANE_ACTIVE);
     printf("| %s%s | %.0f | %.0f | %.1f | %.0f | %.1f | %.2f | ", argv[3], config.ca_pem.len ? ", TLS" : "", npcs,
            ticks / MEASURED_SECONDS, cost.in_poll / ticks, cost.longest_poll, (cost.in_calls + other_threads) / ticks,
            (double)allocated / ticks);

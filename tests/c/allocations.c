@@ -5,16 +5,19 @@
 
 enum { STEADY_TICKS = 30, MOST_TICKS = 300 };
 
+static unsigned kinds_in(tickwire_batch batch) {
+    unsigned kinds = 0;
+    for (size_t i = 0; i < batch.event_count; i++) kinds |= batch.events[i].kind < 32 ? 1u << batch.events[i].kind : 0;
+    return kinds;
+}
+
 // Sends an input, then reads every frame until the input is acknowledged and entities have moved.
 static void tick(tickwire_asobi *client, int number) {
     uint64_t seq;
     const char *input = number % 2 ? "{\"kind\":\"move\",\"dx\":1,\"dy\":0}" : "{\"kind\":\"move\",\"dx\":-1,\"dy\":0}";
     OK(client, tickwire_asobi_send_world_input(client, JSON(input), -1, &seq));
-    bool acked = false, moved = false;
-    tickwire_batch batch;
-    UNTIL((acked |= find_event(batch, TICKWIRE_EVENT_ACK) != NULL) &
-              (moved |= find_event(batch, TICKWIRE_EVENT_ENTITY_UPDATED) != NULL),
-          batch = poll_batch(client));
+    unsigned awaited = 1u << TICKWIRE_EVENT_ACK | 1u << TICKWIRE_EVENT_ENTITY_UPDATED;
+    UNTIL(!awaited, awaited &= ~kinds_in(poll_batch(client)));
 
     const double *x;
     size_t count;

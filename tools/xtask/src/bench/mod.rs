@@ -1,6 +1,6 @@
 //! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on the release build. Each prints a Markdown table.
 
-mod sockets;
+pub mod sockets;
 
 use crate::shell::Run;
 use crate::task::{Task, dispatch};

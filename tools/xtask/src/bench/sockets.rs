@@ -1,10 +1,16 @@
 //! Runs benches/sockets.c against a sandbox in another process, for each wire and size.
 
+use std::path::PathBuf;
+
 use crate::c::{Link, program_on};
 use crate::sandbox::Sandbox;
 use crate::shell::{Run, command, scratch};
 use crate::task::options;
 use crate::{Result, cargo};
+
+pub fn compile(build: &cargo::Build) -> Result<PathBuf> {
+    program_on(build, "sockets", "c99", &["-D_GNU_SOURCE", "benches/sockets.c", "tests/c/support.c"], Link::Shared)
+}
 
 pub fn run(args: &[String]) -> Result {
     let [] = options(args, [])?;
@@ -13,8 +19,7 @@ pub fn run(args: &[String]) -> Result {
         return Ok(());
     }
     let (build, certificate) = (cargo::release()?, scratch("bench")?.join("ca.pem"));
-    let sources = ["-D_GNU_SOURCE", "benches/sockets.c", "tests/c/support.c"];
-    let client = program_on(build, "sockets", "c99", &sources, Link::Shared)?;
+    let client = compile(build)?;
     let row = |wire: &str, entities: u32, tls: bool| {
         let mut options = vec!["--mended".to_owned(), format!("--entities={entities}")];
         options.extend(tls.then(|| format!("--tls={}", certificate.display())));

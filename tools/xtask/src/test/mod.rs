@@ -30,6 +30,7 @@ const SUITES: &[Suite] = &[
     Suite::new("c_host", &[Need::Linux], c::host),
     Suite::new("c_allocations", &[Need::Linux], c::allocations),
     Suite::new("c_neighbour", &[Need::Linux, Need::Tool("objcopy")], c::beside_another_rust_library),
+    Suite::new("c_bench_builds", &[Need::Linux], || crate::bench::sockets::compile(crate::cargo::debug()?).map(drop)),
     Suite::new("header_c", &[Need::Unix], header::as_c),
     Suite::new("header_cpp", &[Need::Unix, Need::Tool("c++")], header::as_cpp),
     Suite::new("exports", &[Need::Linux, Need::Tool("nm")], header::exports),
