@@ -2,6 +2,8 @@
 
 #include <time.h>
 
+#include "process.h"
+
 void fail(const char *file, int line, const char *expected, tickwire_asobi *client) {
     tickwire_text cause = client ? tickwire_asobi_last_error(client) : (tickwire_text){"", 0};
     fprintf(stderr, "%s:%d: expected %s\n%.*s\n", file, line, expected, (int)cause.len, cause.ptr);
@@ -20,9 +22,22 @@ bool equals(tickwire_text text, const char *expected) { return text.len == strle
 
 bool contains(tickwire_text text, const char *part) { return !*part || memmem(text.ptr, text.len, part, strlen(part)); }
 
+#ifdef __linux__
+static int threads_at_start;
+
+// On a slow machine a destroy leaves its thread to finish by itself, and Valgrind would take what it holds for a leak.
+static void let_threads_finish(void) {
+    for (double give_up = seconds() + 10; threads() > threads_at_start && seconds() < give_up;) sleep_ms(1);
+}
+#endif
+
 tickwire_asobi_config sandbox_config(int argc, char **argv) {
     static char pem[8192];
     CHECK(argc >= 2);
+#ifdef __linux__
+    threads_at_start = threads();
+    atexit(let_threads_finish);
+#endif
     tickwire_asobi_config config = {.size = sizeof config, .url = {TICKWIRE_STR(argv[1])}, .request_timeout_ms = 60000};
     if (strncmp(argv[1], "https:", 6) == 0) {
         FILE *file = argc > 2 ? fopen(argv[2], "rb") : NULL;
