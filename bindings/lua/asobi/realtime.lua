@@ -32,7 +32,7 @@ local update = require("asobi.core.update")
 ---@field request_binary_wire boolean Asks for binary ticks, from the next connection on.
 ---@field request_datagram boolean Asks for positions over UDP.
 ---@field request_udp_input boolean Sends world input over UDP while the plane is active.
----@field callbacks table<string, function[]>
+---@field callbacks table<string, function[]> The official SDK has no `off`, so games empty or replace this.
 local Realtime = {}
 Realtime.__index = Realtime
 
@@ -70,6 +70,7 @@ end
 ---@param event asobi.Event
 ---@param handler function
 function Realtime:on(event, handler)
+	self.session.emitter.handlers = self.callbacks
 	self.session.emitter:on(event, handler)
 	review_tick_handlers(self.session)
 end

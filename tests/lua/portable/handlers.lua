@@ -22,6 +22,13 @@ t.test("handlers: run in the order added, and can be added and removed meanwhile
 	realtime:send_heartbeat()
 	t.wait(function() return calls[3] end)
 	t.equal(calls, { 1, 2, 1, 3 })
+
+	realtime.callbacks = { world_list = {} }
+	local log = t.record(realtime, "heartbeat")
+	realtime:list_worlds()
+	realtime:send_heartbeat()
+	t.heard(log, "heartbeat")
+	t.equal(#calls, 4)
 end)
 
 t.test("handlers: one that raises loses nothing, and update raises its error", function()

@@ -52,7 +52,7 @@ end
 --- Calls an event's handlers in the order they were added. One that is added meanwhile waits for the next event.
 function Emitter:emit(event, ...)
 	local list = self.handlers[event]
-	if not list then
+	if not (list and list[1]) then
 		return
 	end
 	local count = #list

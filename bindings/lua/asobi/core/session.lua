@@ -127,6 +127,7 @@ end
 function Session:push_fields()
 	local realtime = self.realtime
 	if realtime then
+		self.emitter.handlers = realtime.callbacks
 		set(self, switch.BINARY_WIRE, realtime.request_binary_wire)
 		set(self, switch.DATAGRAM, realtime.request_datagram)
 		set(self, switch.UDP_INPUT, realtime.request_udp_input)
