@@ -1,5 +1,6 @@
 //! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on the release build. Each prints a Markdown table.
 
+mod love;
 pub mod sockets;
 
 use crate::shell::Run;
@@ -8,6 +9,9 @@ use crate::{Result, cargo};
 
 const GROUPS: &[Task] = &[
     Task { name: "sockets", about: "a tick on each wire, over loopback and through the C API", run: sockets::run },
+    Task {
+        name: "love", about: "[--peer DIR]  a tick in LÖVE, beside a checkout of the official SDK", run: love::run
+    },
     Task { name: "merge", about: "decoding and merging a tick, in memory", run: |_| in_rust("merge") },
     Task { name: "shapes", about: "wide entities, spawning, many zones, match.state", run: |_| in_rust("shapes") },
     Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },

@@ -1,0 +1,48 @@
+//! Runs one LÖVE game on this SDK and on a checkout of the official one, against a sandbox in another process.
+
+use std::path::Path;
+
+use crate::sandbox::Sandbox;
+use crate::shell::{Run, copy_folder, has_tool};
+use crate::task::options;
+use crate::{Result, cargo, love};
+
+const GAME: &[&str] = &["benches/love"];
+const ROWS: [(&str, u32); 4] = [("json", 400), ("binary", 400), ("plane", 400), ("plane", 40)];
+/// The official SDK takes poses only at epoch 0, which is the sandbox's default. Poses that come late are less work.
+const SWITCHES: &str = r#"--set={"faults":{"late_poses":false,"lose_first_hello":false}}"#;
+
+pub fn run(args: &[String]) -> Result {
+    let [peer] = options(args, ["--peer"])?;
+    if !has_tool("love") {
+        println!("love is not run: it needs LÖVE, as `love` on the PATH");
+        return Ok(());
+    }
+    let peer = peer.map(|peer| Path::new(peer).join("asobi"));
+    if let Some(peer) = peer.as_ref().filter(|peer| !peer.is_dir()) {
+        return Err(format!("--peer takes a checkout of the official SDK, and there is no {}", peer.display()).into());
+    }
+    let build = cargo::release()?;
+    let (ours, official) = (love::game("bench", GAME, build)?, love::bare_game("bench-peer", GAME)?);
+    peer.iter().try_for_each(|peer| copy_folder(peer, &official.join("asobi")))?;
+
+    println!("| wire | entities | SDK | in the frame, µs | all threads, µs | garbage, bytes | handler calls |");
+    println!("| --- | --: | --- | --: | --: | --: | --: |");
+    for (wire, entities) in ROWS {
+        let measure = |name: &str, game: &Path| -> Result<Vec<f64>> {
+            let sandbox = Sandbox::start_on(build, [SWITCHES, &format!("--entities={entities}")])?;
+            let port = sandbox.url.rsplit(':').next().unwrap_or_default();
+            let output = love::isolated("love")?.arg(game).args([port, wire]).read()?;
+            let figures = output.split_whitespace().map(str::parse).collect::<std::result::Result<Vec<f64>, _>>()?;
+            let cells: String = figures.iter().map(|figure| format!(" {figure:.0} |")).collect();
+            println!("| {wire} | {entities} | {name} |{cells}");
+            Ok(figures)
+        };
+        let own = measure("Tickwire", &ours)?;
+        if peer.is_some() {
+            let other = measure("official", &official)?;
+            println!("| | | ratio | {:.1} | {:.1} | | |", other[0] / own[0], other[1] / own[1]);
+        }
+    }
+    Ok(())
+}
