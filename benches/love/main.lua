@@ -21,8 +21,6 @@ end
 
 function love.load(arguments)
 	local port, wire = tonumber(arguments[1]), arguments[2]
-	local empty_busy, empty_cpu = play(1, function() end)
-
 	local client = asobi.new({ host = "127.0.0.1", port = port })
 	assert(asobi.auth.guest(client, asobi.device.generate()))
 	local realtime, sprites, calls = client.realtime, {}, 0
@@ -51,9 +49,7 @@ function love.load(arguments)
 	play(GARBAGE_SECONDS, update)
 	local garbage = (collectgarbage("count") - kilobytes) * 1024 / GARBAGE_SECONDS / TICKS_A_SECOND
 
-	local function a_tick(seconds, when_empty)
-		return (seconds / SECONDS - when_empty) / TICKS_A_SECOND * 1e6
-	end
-	print(a_tick(busy, empty_busy), a_tick(cpu, empty_cpu), garbage, calls_a_tick)
+	local to_micros_a_tick = 1e6 / SECONDS / TICKS_A_SECOND
+	print(busy * to_micros_a_tick, cpu * to_micros_a_tick, garbage, calls_a_tick)
 	love.event.quit()
 end
