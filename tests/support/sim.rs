@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::{Value as Json, json};
 use tickwire::ErrorKind;
 use tickwire::asobi::{Failure, Input, Link, Outbox, Output, Reply, Settings};
+use tickwire::net::{Delivery, Direction, LinkSimulator};
 use tickwire_sandbox::asobi::{self as sandbox, Config, Server, SocketId};
 
 use super::game::Game;
@@ -21,6 +22,8 @@ pub struct Sim {
     pub address: SocketAddr,
     /// When each text message was sent.
     pub send_times: Vec<Duration>,
+    /// What happens on the way to the client, after the sandbox's own switches. A flow is a socket, or none for UDP.
+    pub downlink: LinkSimulator<Option<SocketId>, sandbox::Output>,
     next_poll: Duration,
     sockets: Vec<(Link, SocketId)>,
     udp: Option<Link>,
@@ -44,7 +47,8 @@ impl Sim {
     pub fn signed_in(settings: Settings, config: Config) -> Self {
         let (send_times, next_poll, sockets, udp) = Default::default();
         let (game, server, address) = (Game::new(settings), Server::new(config), ([127, 0, 0, 1], 5000).into());
-        let mut sim = Self { game, server, poll_every: Some(ms(50)), address, send_times, next_poll, sockets, udp };
+        let (poll_every, downlink) = (Some(ms(50)), LinkSimulator::new(Direction::Down));
+        let mut sim = Self { game, server, poll_every, address, send_times, downlink, next_poll, sockets, udp };
         sim.expect("auth.register", json!({ "username": "player_one", "password": "secret12345" }));
         sim
     }
@@ -113,7 +117,8 @@ impl Sim {
                 return;
             }
             let next = [self.session.deadline(), self.server.next_deadline(), self.poll_every.map(|_| self.next_poll)];
-            self.now = next.into_iter().flatten().fold(end, Duration::min).max(self.now);
+            self.now =
+                next.into_iter().chain([self.downlink.deadline()]).flatten().fold(end, Duration::min).max(self.now);
         }
     }
 
@@ -132,6 +137,15 @@ impl Sim {
             self.server.advance(self.game.now);
             let mut busy = false;
             while let Some(output) = self.server.poll_output() {
+                let socket = match &output {
+                    sandbox::Output::Datagram(..) => None,
+                    sandbox::Output::Text(id, _) | sandbox::Output::Binary(id, _) => Some(*id),
+                    sandbox::Output::Pong(id) | sandbox::Output::Close(id, _) => Some(*id),
+                };
+                let delivery = if socket.is_some() { Delivery::Stream } else { Delivery::Datagram };
+                self.downlink.send(self.game.now, socket, delivery, 0, output);
+            }
+            while let Some((_, output)) = self.downlink.poll(self.game.now) {
                 self.receive(output);
                 busy = true;
             }

@@ -15,11 +15,16 @@ const GROUPS: &[Task] = &[
     Task { name: "merge", about: "decoding and merging a tick, in memory", run: |_| in_rust("merge") },
     Task { name: "shapes", about: "wide entities, spawning, many zones, match.state", run: |_| in_rust("shapes") },
     Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },
+    Task { name: "motion", about: "what smoothing and the plane do on a simulated link, and its cost", run: motion },
     Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
 ];
 
 fn in_rust(group: &str) -> Result {
     cargo::workspace("bench").args(["--bench", "speed", "--", group]).run()
+}
+
+fn motion(_: &[String]) -> Result {
+    cargo::workspace("bench").args(["--bench", "motion"]).run()
 }
 
 /// Options that follow a group's name go to that group.
