@@ -11,7 +11,9 @@ using static Sandbox;
 static class CredentialTests
 {
     const string DeviceKey = "asobi_guest_device", TokenKey = "asobi_refresh_token";
-    static readonly string Secret = Convert.ToBase64String(Enumerable.Repeat((byte)0xfb, 32).ToArray());
+    static readonly string Secret = Convert.ToBase64String(NotRandom(32));
+
+    static byte[] NotRandom(int count) => Enumerable.Repeat((byte)0xfb, count).ToArray();
 
     static AsobiClient Launch(Sandbox sandbox) => new("127.0.0.1", sandbox.Port);
 
@@ -28,7 +30,7 @@ static class CredentialTests
     public static void ANewGuestIsSavedBeforeItIsSent()
     {
         var sandbox = new Sandbox();
-        var options = new DeviceOptions { DeviceId = "mine", RandomBytes = count => Enumerable.Repeat((byte)0xfb, count).ToArray() };
+        var options = new DeviceOptions { DeviceId = "mine", RandomBytes = NotRandom };
         var signIn = Launch(sandbox).Auth.GuestDeviceAsync(options);
         Same(Game.SavedPrefs[DeviceKey], Json($"{{'device_id':'mine','device_secret':'{Secret}'}}"));
         That(Run(signIn).created, "a new account");
@@ -38,7 +40,8 @@ static class CredentialTests
     public static void ADamagedGuestIsReportedAndKept()
     {
         var auth = Launch(new Sandbox()).Auth;
-        var damaged = new[] { "{'device_id':'a','device_sec", "{'device_id':'a'}", $"{{'device_secret':'{Secret}'}}", "{'device_id':'a','device_secret':'AAAA'}", "[]", " " };
+        var damaged = new[] { "{'device_id':'a','device_sec", "{'device_id':'a'}", $"{{'device_secret':'{Secret}'}}",
+            "{'device_id':'a','device_secret':'AAAA'}", "[]", " " };
         foreach (var saved in damaged.Select(Json))
         {
             PlayerPrefs.SetString(DeviceKey, saved);

@@ -1,8 +1,10 @@
 #nullable enable
+using System;
 using System.Collections.Generic;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
+using System.Threading.Tasks;
 using Asobi;
 using StandIn;
 using Tickwire;
@@ -21,16 +23,19 @@ static class DiagnosticsTests
         {
             diagnostics.SimulateLink(new LinkConditions { DelayMs = 100 });
         }
-        foreach (var roundTrip in new System.Action[] { () => Run(client.Realtime.ConnectAsync()), () => Run(relay.Join("a").JoinedAsync()) })
+        var roundTrips = new Func<Task>[] { client.Realtime.ConnectAsync, () => relay.Join("a").JoinedAsync() };
+        foreach (var roundTrip in roundTrips)
         {
             var clock = Stopwatch.StartNew();
-            roundTrip();
+            Run(roundTrip());
             That(clock.ElapsedMilliseconds >= 100, "the simulated delay");
         }
         client.Diagnostics.SimulateLink(null);
-        Has(Throws<TickwireException>(() => relay.Diagnostics.SimulateLink(new LinkConditions { Loss = 7 })).Message, "loss");
+        Has(Throws<TickwireException>(() => relay.Diagnostics.SimulateLink(new LinkConditions { Loss = 7 })).Message,
+            "loss");
         That(lines.Count > 0 && Game.Logs.Count > 0, "lines for the handler, and on the console without one");
-        That(client.Diagnostics.Stats.Http.BytesSent > 0 && relay.Diagnostics.Stats.Socket.BytesReceived > 0, "counted traffic");
+        That(client.Diagnostics.Stats.Http.BytesSent > 0
+            && relay.Diagnostics.Stats.Socket.BytesReceived > 0, "counted traffic");
     }
 
     public static void AReplayShowsTheWorldAndLeavesSavedTokensAlone()

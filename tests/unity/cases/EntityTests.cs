@@ -21,14 +21,16 @@ static class EntityTests
             foreach (var field in entity) seen.Add($"{entity.Id}.{field.Name} {field.AsLong()}");
         };
         entities.OnRemoved += entity => seen.Add($"removed {entity.Id}");
-        sandbox.Set("{'spawn_entity':{'id':'chest','fields':{'x':150.5,'y':150,'name':'Skå','open':true,'id64':9007199254740993,'loot':[{'n':7}]}}}");
+        sandbox.Set("{'spawn_entity':{'id':'chest','fields':{'x':150.5,'y':150,'name':'Skå','open':true,"
+            + "'id64':9007199254740993,'loot':[{'n':7}]}}}");
         Until(() => seen.Count == 1, "the add");
 
         var chest = entities["chest"];
         var handle = chest.Handle;
         Same((chest["x"].AsDouble(), chest["open"].AsBool(), chest["id64"].AsLong()), (150.5, true, 9007199254740993));
         Same((chest["loot"].Nested[0]["n"].AsLong(), chest["loot"].Nested.ToJson()), (7L, Json("[{'n':7}]")));
-        Same((chest["nothing"].Kind, chest["name"].AsDouble(-1), entities[handle].Id), (ValueKind.Absent, -1.0, "chest"));
+        Same((chest["nothing"].Kind, chest["name"].AsDouble(-1), entities[handle].Id),
+            (ValueKind.Absent, -1.0, "chest"));
         var index = entities.Handles.IndexOf(handle);
         Same((entities.Column("x")[index], entities.Column("name")[index]), (150.5, double.NaN));
 
@@ -37,7 +39,8 @@ static class EntityTests
         sandbox.Set("{'remove_entity':{'id':'chest'}}");
         Until(() => seen.Count == 3, "the removal");
         Items(seen, "added chest Skå", $"chest.id64 {long.MinValue}", "removed chest");
-        That(!entities[handle].Exists && !entities["chest"].Exists && entities[handle]["x"].Kind == ValueKind.Absent, "it to be gone");
+        That(!entities[handle].Exists && !entities["chest"].Exists
+            && entities[handle]["x"].Kind == ValueKind.Absent, "it to be gone");
     }
 
     public static void AfterALoadingScreenEachEntityIsUpdatedOnce()
@@ -73,10 +76,12 @@ static class EntityTests
         {
             foreach (var x in entities.Column("x")) sum += x;
             foreach (var y in realtime.Motion.Column("y")) sum += y;
-            foreach (var handle in entities.Handles) sum += entities[handle].Id.Length + entities[handle]["type"].AsString()!.Length;
+            foreach (var handle in entities.Handles) sum += entities[handle].Id.Length;
+            foreach (var handle in entities.Handles) sum += entities[handle]["type"].AsString()!.Length;
             sum += realtime.Status.PlaneName.Length + realtime.Motion.Clock.Tick + entities[client.PlayerId].FieldCount;
         };
-        Until(() => realtime.Status.Plane == PlaneState.Active && said > 2 && acks > 2 && reconciled > 2, "a steady state");
+        Until(() =>
+            realtime.Status.Plane == PlaneState.Active && said > 2 && acks > 2 && reconciled > 2, "a steady state");
         That(entities.Count > 400, "the whole crowd");
 
         // On a busy machine the plane can change state, which is not a steady frame. One clean stretch is the proof.

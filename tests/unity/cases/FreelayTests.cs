@@ -69,7 +69,8 @@ static class FreelayTests
         near.Send(new Dictionary<int, string> { [7] = "seven" });
         near.SendRelay(new GodotValue(VariantType.Vector2, new[] { 1.5f, -2f }));
         Until(() => echoed.Count == 4, "the echoes");
-        Same(new Payload().Add("v", echoed[0]).ToJson(), Json("{'v':[9007199254740993,-9223372036854775808,0.1,null,true,'',[],{}]}"));
+        Same(new Payload().Add("v", echoed[0]).ToJson(),
+            Json("{'v':[9007199254740993,-9223372036854775808,0.1,null,true,'',[],{}]}"));
         Items((byte[])echoed[1]!, 0, 255);
         Same(((Dictionary<object, object?>)echoed[2]!)[7L], "seven");
         Same((types[3], ((List<object?>)echoed[3]!)[1]), (VariantType.Vector2, (object)(-2.0)));
@@ -109,11 +110,14 @@ static class FreelayTests
     public static void RefusalsEndTheTasksThatWait()
     {
         var broker = new Sandbox("broker --username game --password right");
-        void SignIn(RelayClient client, string password) => (client.BrokerUsername, client.BrokerPassword) = ("game", password);
-        Same(Throws<TickwireException>(() => broker.Relay(client => SignIn(client, "wrong"))).Kind, ErrorKind.Disconnected);
+        void SignIn(RelayClient client, string password) =>
+            (client.BrokerUsername, client.BrokerPassword) = ("game", password);
+        Same(Throws<TickwireException>(() => broker.Relay(client => SignIn(client, "wrong"))).Kind,
+            ErrorKind.Disconnected);
         Has(Throws<TickwireException>(new RelayClient { AppId = "no-broker" }.Open).Message, "broker");
 
-        var (caller, called) = (broker.Relay(client => SignIn(client, "right")), broker.Relay(client => SignIn(client, "right")));
+        var (caller, called) =
+            (broker.Relay(client => SignIn(client, "right")), broker.Relay(client => SignIn(client, "right")));
         called.PeerConnectionRequested += request => request.Reject();
         var connection = caller.ConnectPeer(called.PeerId);
         Fails<TickwireException>(connection.ReadyAsync());
@@ -136,7 +140,8 @@ static class FreelayTests
 
     public static void AProfileIsSavedAndLoaded()
     {
-        var (profile, folder) = (RelayProfile.FromSeed(new byte[32]), Path.Combine(Path.GetTempPath(), Path.GetRandomFileName()));
+        var (profile, folder) =
+            (RelayProfile.FromSeed(new byte[32]), Path.Combine(Path.GetTempPath(), Path.GetRandomFileName()));
         var path = Path.Combine(Directory.CreateDirectory(folder).FullName, "spelare ✓.grpf");
         Same(Throws<TickwireException>(() => RelayProfile.LoadFrom(path)).Kind, ErrorKind.NotFound);
         profile.Save(path);

@@ -10,6 +10,7 @@ using System.Threading.Tasks;
 using Asobi;
 using Freelay;
 using StandIn;
+using Tickwire;
 using static Check;
 
 static class LifetimeTests
@@ -37,8 +38,7 @@ static class LifetimeTests
             if (client.Realtime.IsConnected) order.Add("script");
         };
         Run(Play());
-        Items(order.OrderBy(step => step == "script" ? "z" : step).Take(2), "continuation", "handler");
-        Same(order.IndexOf("script"), 2);
+        Items(order.TakeWhile(step => step != "script").OrderBy(step => step), "continuation", "handler");
     }
 
     public static void AnotherThreadIsRefusedButMayDispose()
@@ -71,13 +71,15 @@ static class LifetimeTests
         client.Realtime.Entities.OnUpdated += entity =>
         {
             client.Dispose();
-            That(!waiting.IsCompleted && entity.Id != "" && entity["x"].Kind == Tickwire.ValueKind.Float, "the client to last through the handler");
+            That(!waiting.IsCompleted && entity.Id != ""
+                && entity["x"].Kind == ValueKind.Float, "the client to last through the handler");
             calls++;
         };
         client.Realtime.Entities.OnUpdated += _ => calls++;
         Until(() => calls > 0, "an update");
         Same((calls, waiting.IsCanceled, client.Realtime.IsConnected), (1, true, false));
-        Throws<ObjectDisposedException>(() => client.Economy.GetWalletsAsync());
+        Fails<ObjectDisposedException>(client.Realtime.WorldLeaveAsync());
+        That(!client.Realtime.TrySendWorldInput(new Payload()), "a late input to be refused");
         Run(client.Realtime.DisconnectAsync());
         client.Dispose();
     }

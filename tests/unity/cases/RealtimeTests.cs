@@ -19,7 +19,8 @@ static class RealtimeTests
         chat.left:ChatLeft chat.message:ChatMessage dm.sent:DmSent dm.message:DmMessage presence.updated:PresenceUpdated
         notification.new:Notification module.message:GameMessage module.error:GameError module.event:ModuleEvent
         vote.cast_ok:VoteCastOk vote.veto_ok:VoteVetoOk world.terrain:WorldTerrain world.list:WorldList
-        world.joined:WorldJoined world.phase_changed:WorldPhaseChanged world.finished:WorldFinished world.left:WorldLeft";
+        world.joined:WorldJoined world.phase_changed:WorldPhaseChanged world.finished:WorldFinished
+        world.left:WorldLeft";
 
     static List<string> Lifecycle(AsobiRealtime realtime)
     {
@@ -36,10 +37,12 @@ static class RealtimeTests
     {
         var (sandbox, seen) = (new Sandbox(), new List<string>());
         var realtime = sandbox.Connected().Realtime;
-        var pairs = OfficialEvents.Split(new[] { ' ', '\r', '\n' }, StringSplitOptions.RemoveEmptyEntries).Select(pair => pair.Split(':'));
+        var pairs = OfficialEvents.Split(new[] { ' ', '\r', '\n' },
+            StringSplitOptions.RemoveEmptyEntries).Select(pair => pair.Split(':'));
         foreach (var name in pairs.Select(pair => pair[1]))
         {
-            typeof(AsobiRealtime).GetEvent("On" + name)!.AddEventHandler(realtime, (Action<string>)(text => seen.Add(name + text)));
+            typeof(AsobiRealtime).GetEvent("On" + name)!.AddEventHandler(realtime,
+                (Action<string>)(text => seen.Add(name + text)));
         }
         realtime.OnMatchEvent += (name, text) => seen.Add("match " + name + text);
         realtime.OnWorldEvent += (name, text) => seen.Add("world " + name + text);
@@ -118,7 +121,8 @@ static class RealtimeTests
     {
         var realtime = new Sandbox().Connected(config => config.MaxQueuedBytes = 2_000).Realtime;
         var (sent, arrived, dropped) = (0, 0, 0L);
-        var push = Json($"{{'push':{{'message':{{'type':'notification.new','payload':{{'text':'{new string('x', 1_500)}'}}}}}}}}");
+        var push = Json(
+            $"{{'push':{{'message':{{'type':'notification.new','payload':{{'text':'{new string('x', 1_500)}'}}}}}}}}");
         realtime.OnNotification += _ => arrived++;
         realtime.OnMessagesDropped += count => dropped += count;
         Until(() =>
@@ -143,7 +147,8 @@ static class RealtimeTests
         Same(JsonHelper.ExtractField(text, "seq"), "42");
         Has(Fails<AsobiException>(realtime.WorldInputAsync("{oops")).Message, "not JSON");
         while (realtime.TrySendWorldInput(input)) { }
-        Until(() => Game.Warnings.Any(warning => warning.Contains("1 inputs were refused")), "a warning, with no handler");
+        Until(() =>
+            Game.Warnings.Any(warning => warning.Contains("1 inputs were refused")), "a warning, with no handler");
         realtime.OnInputsRefused += count => refused += count;
         while (realtime.TrySendWorldInput(input)) { }
         Until(() => refused == 1, "the refusal to be counted");

@@ -11,7 +11,8 @@ using static Sandbox;
 
 static class RestTests
 {
-    const string Awkward = "{'ids':[9007199254740993,9223372036854775807,-9223372036854775808],'list':[],'none':null,'object':{}}";
+    const string Awkward =
+        "{'ids':[9007199254740993,9223372036854775807,-9223372036854775808],'list':[],'none':null,'object':{}}";
 
     static object? Sample(ParameterInfo parameter) => parameter switch
     {
@@ -33,9 +34,11 @@ static class RestTests
             foreach (var method in module.PropertyType.GetMethods().Where(method => method.Name.EndsWith("Async")))
             {
                 if (method.Name.Contains("Input")) continue;
-                try { Run((Task)method.Invoke(module.GetValue(client), method.GetParameters().Select(Sample).ToArray())!); }
-                catch (TickwireException refusal) { That(refusal.Kind == ErrorKind.Refused, $"{method} to be sent: {refusal.Message}"); }
-                if (module.Name == "Auth" || !client.IsAuthenticated || !client.Realtime.IsConnected) client = sandbox.Connected();
+                var arguments = method.GetParameters().Select(Sample).ToArray();
+                try { Run((Task)method.Invoke(module.GetValue(client), arguments)!); }
+                catch (TickwireException refusal) when (refusal.Kind == ErrorKind.Refused) { }
+                var isSpent = module.Name == "Auth" || !client.IsAuthenticated || !client.Realtime.IsConnected;
+                if (isSpent) client = sandbox.Connected();
                 called++;
             }
         }
@@ -47,9 +50,11 @@ static class RestTests
         var sandbox = new Sandbox();
         var (client, friend) = (sandbox.Client(), sandbox.Guest());
         var account = Run(client.Auth.RegisterAsync("ada_l", "a long password", "Åda \"✓\""));
-        Items(new[] { account.player_id, account.access_token, account.refresh_token }, client.PlayerId!, client.AccessToken!, client.RefreshToken!);
+        Items(new[] { account.player_id, account.access_token, account.refresh_token }, client.PlayerId!,
+            client.AccessToken!, client.RefreshToken!);
         Same(Run(client.Players.GetSelfAsync()).display_name, "Åda \"✓\"");
-        var player = Run(client.Players.UpdateAsync(client.PlayerId!, new PlayerUpdateRequest { metadata = Json("{'level':3}") }));
+        var player = Run(
+            client.Players.UpdateAsync(client.PlayerId!, new PlayerUpdateRequest { metadata = Json("{'level':3}") }));
         Items(new[] { player.display_name, player.metadata }, "Åda \"✓\"", Json("{'level':3}"));
 
         Run(client.Leaderboards.SubmitScoreAsync("season", 9007199254740993, subScore: 2));
@@ -75,7 +80,8 @@ static class RestTests
     public static void JsonArgumentsCannotAddOthers()
     {
         var client = new Sandbox().Guest();
-        var refusal = Throws<ArgumentException>(() => client.Storage.PutStorageAsync("c", "k", Json("1,'read_perm':'public'")));
+        var refusal =
+            Throws<ArgumentException>(() => client.Storage.PutStorageAsync("c", "k", Json("1,'read_perm':'public'")));
         Has(refusal.Message, "value is not JSON");
     }
 
@@ -114,7 +120,8 @@ static class RestTests
         var (writer, reader) = (sandbox.Guest(), sandbox.Client(config => config.MaxMessageBytes = 20_000));
         reader.SetTokens(writer.AccessToken, null);
         var text = new string('é', 25_000);
-        Same(JsonScan.Unquote(JsonScan.ExtractField(Run(writer.Storage.PutSaveAsync("big", Json($"{{'t':'{text}'}}"))).data, "t")), text);
+        Same(JsonScan.Unquote(
+            JsonScan.ExtractField(Run(writer.Storage.PutSaveAsync("big", Json($"{{'t':'{text}'}}"))).data, "t")), text);
         Same(Fails<AsobiException>(reader.Storage.GetSaveAsync("big")).Kind, ErrorKind.Limit);
     }
 

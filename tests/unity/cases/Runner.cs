@@ -35,7 +35,7 @@ static class Runner
         Game.Scripts = null;
         Game.Frame();
         Sandbox.StopAll();
-        foreach (var exception in Game.Exceptions) Console.WriteLine($"FAILED {test.DeclaringType}.{test.Name}: {exception}");
+        Game.Exceptions.ForEach(failure => Console.WriteLine($"FAILED {test.DeclaringType}.{test.Name}: {failure}"));
         return Game.Exceptions.Count == 0;
     }
 }
@@ -52,7 +52,8 @@ static class Check
     public static void Items(IEnumerable actual, params object[] expected) =>
         Same(string.Join(" | ", actual.Cast<object>()), string.Join(" | ", expected));
 
-    public static void Has(string? text, string part) => That(text?.Contains(part) == true, $"\"{part}\" in \"{text}\"");
+    public static void Has(string? text, string part) =>
+        That(text?.Contains(part) == true, $"\"{part}\" in \"{text}\"");
 
     public static E Throws<E>(Action act) where E : Exception
     {

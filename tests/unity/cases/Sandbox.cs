@@ -85,7 +85,8 @@ sealed class Sandbox
 
     public string Get(string path) => Run(Control.Http.RequestAsync("GET", "/sandbox/" + path));
 
-    public void Push(string type, string payload = "{}") => Set($"{{'push':{{'message':{{'type':'{type}','payload':{payload}}}}}}}");
+    public void Push(string type, string payload = "{}") =>
+        Set($"{{'push':{{'message':{{'type':'{type}','payload':{payload}}}}}}}");
 
     public static string Json(string singleQuoted) => singleQuoted.Replace('\'', '"');
 

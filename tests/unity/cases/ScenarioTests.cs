@@ -47,10 +47,12 @@ static class ScenarioTests
     public static void TheSampleMovesACube()
     {
         var script = new WorldView { host = "127.0.0.1", port = new Sandbox().Port };
-        void Message(string name) => typeof(WorldView).GetMethod(name, BindingFlags.NonPublic | BindingFlags.Instance)!.Invoke(script, null);
+        void Message(string name) =>
+            typeof(WorldView).GetMethod(name, BindingFlags.NonPublic | BindingFlags.Instance)!.Invoke(script, null);
         Message("Start");
         Game.Scripts = () => Message("Update");
-        var client = (AsobiClient)typeof(WorldView).GetField("client", BindingFlags.NonPublic | BindingFlags.Instance)!.GetValue(script)!;
+        var client = (AsobiClient)typeof(WorldView).GetField("client",
+            BindingFlags.NonPublic | BindingFlags.Instance)!.GetValue(script)!;
         Until(() => client.Realtime.Entities[client.PlayerId].Exists, "the player");
         Same(Game.Scene.Count, client.Realtime.Entities.Count);
 
@@ -58,7 +60,8 @@ static class ScenarioTests
         var (x, y) = (own["x"].AsFloat(), own["y"].AsFloat());
         Game.Horizontal = 1;
         Message("FixedUpdate");
-        Until(() => Game.Scene.Select(cube => cube.transform.position).Any(at => Math.Abs(at.x - x - 1) + Math.Abs(at.y - y) < 0.03), "the cube to move");
+        Until(() => Game.Scene.Select(cube => cube.transform.position).Any(at =>
+            Math.Abs(at.x - x - 1) + Math.Abs(at.y - y) < 0.03), "the cube to move");
         Run(client.Realtime.WorldLeaveAsync());
         Until(() => Game.Scene.Count == 0, "the cubes to go");
         Message("OnDestroy");
@@ -88,6 +91,7 @@ static class ScenarioTests
     {
         var broker = new Sandbox("broker");
         var (first, second) = (Run(Lobby.Open(broker.Url)), Run(Lobby.Open(broker.Url)));
-        Until(() => Game.Logs.Contains($"{first.PeerId}: hello") && Game.Logs.Contains($"{second.PeerId}: hello"), "both greetings");
+        Until(() => Game.Logs.Contains($"{first.PeerId}: hello")
+            && Game.Logs.Contains($"{second.PeerId}: hello"), "both greetings");
     }
 }

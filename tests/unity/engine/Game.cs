@@ -36,10 +36,13 @@ namespace StandIn
             Scene.Clear();
             PlayerPrefs.Unsaved.Clear();
             PlayerPrefs.Save();
-            var scripts = new PlayerLoopSystem { type = typeof(Update.ScriptRunBehaviourUpdate), updateDelegate = () => Scripts?.Invoke() };
-            var update = new PlayerLoopSystem { type = typeof(Update), subSystemList = new[] { scripts } };
-            Loop = new PlayerLoopSystem { subSystemList = new[] { new PlayerLoopSystem { type = typeof(EarlyUpdate) }, update } };
+            var scripts = Phase(typeof(Update.ScriptRunBehaviourUpdate));
+            scripts.updateDelegate = () => Scripts?.Invoke();
+            Loop = Phase(null, Phase(typeof(EarlyUpdate)), Phase(typeof(Update), scripts));
         }
+
+        static PlayerLoopSystem Phase(Type? type, params PlayerLoopSystem[] inner) =>
+            new() { type = type, subSystemList = inner };
 
         public static void Frame()
         {

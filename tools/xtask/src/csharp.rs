@@ -1,6 +1,5 @@
 //! Building C# as Unity does, with the compiler of the .NET SDK, and running it on Mono or on .NET.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -100,7 +99,7 @@ impl Build {
     }
 
     /// The command that runs a program of this build.
-    pub fn run(&self, program: &Path, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Command> {
+    pub fn runner(&self, program: &Path) -> Result<Command> {
         let framework = r#"{"name":"Microsoft.NETCore.App","version":"8.0.0"}"#;
         let options = format!(r#"{{"runtimeOptions":{{"rollForward":"LatestMajor","framework":{framework}}}}}"#);
         fs::write(program.with_extension("runtimeconfig.json"), options)?;
@@ -108,7 +107,7 @@ impl Build {
             Runtime::Mono => command("mono"),
             Runtime::Dotnet => dotnet(),
         };
-        runner.env("MONO_ENV_OPTIONS", "--debug").arg(program).args(args);
+        runner.arg(program);
         Ok(runner)
     }
 }

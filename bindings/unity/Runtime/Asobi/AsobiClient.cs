@@ -42,11 +42,15 @@ namespace Asobi
         /// <summary>The file at <see cref="AsobiConfig.ReplayPath"/> has been played: all of it for null.</summary>
         public event Action<AsobiException?>? OnReplayEnded;
 
-        /// <summary>Takes on tokens that the game kept. A refresh token alone is enough, and none signs out locally.</summary>
+        /// <summary>
+        /// Takes on tokens that the game kept. A refresh token alone is enough, and none signs out locally.
+        /// </summary>
         public void SetTokens(string? accessToken, string? refreshToken, string? playerId = null) =>
             _session.Tokens.Set(accessToken, refreshToken, playerId);
 
-        /// <summary>Signs off and cancels unfinished tasks. It is safe inside a handler, and no other runs after it.</summary>
+        /// <summary>
+        /// Signs off and cancels unfinished tasks. It is safe inside a handler, and no other runs after it.
+        /// </summary>
         public void Dispose() => _session.Dispose();
 
         internal unsafe void Dispatch(tickwire_event* e)
@@ -80,14 +84,17 @@ namespace Asobi
         public string BaseUrl { get; private set; }
         public string WsUrl => "ws" + BaseUrl.Substring("http".Length) + "/ws";
 
-        /// <summary>Whether the refresh token is kept in PlayerPrefs. Turn it off for a second player in one process.</summary>
+        /// <summary>
+        /// Whether the refresh token is kept in PlayerPrefs. Turn it off for a second player in one process.
+        /// </summary>
         public bool SaveRefreshToken { get; set; } = true;
 
         public AsobiConfig(string host, int port = 8084, bool useSsl = false)
         {
             if (string.IsNullOrWhiteSpace(host) || host.Contains("/"))
             {
-                throw new ArgumentException("give a bare host, such as localhost, or use AsobiConfig.FromUrl", nameof(host));
+                throw new ArgumentException("give a bare host, such as localhost, or use AsobiConfig.FromUrl",
+                    nameof(host));
             }
             (Host, Port, UseSsl) = (host.Trim(), port, useSsl);
             var isBareIpv6 = !Host.StartsWith("[") && Uri.CheckHostName(Host) == UriHostNameType.IPv6;
@@ -109,7 +116,9 @@ namespace Asobi
 
     public static class AsobiReconnectPolicy
     {
-        /// <summary>How often a lost connection is tried, unless <see cref="AsobiConfig.ReconnectAttempts"/> is set.</summary>
+        /// <summary>
+        /// How often a lost connection is tried, unless <see cref="AsobiConfig.ReconnectAttempts"/> is set.
+        /// </summary>
         public const int MaxAttempts = 25;
     }
 }

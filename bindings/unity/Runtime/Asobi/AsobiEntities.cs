@@ -7,7 +7,7 @@ using static Tickwire.Native;
 namespace Asobi
 {
     /// <summary>Takes an entity, which is lent for the call.</summary>
-    public delegate void EntityHandler(Entity entity);
+    public delegate void EntityHandler(AsobiEntity entity);
 
     /// <summary>
     /// The entities in view. They stay the same for a whole frame, and reading them allocates nothing. A handle names
@@ -19,6 +19,7 @@ namespace Asobi
         readonly Dictionary<uint, string> _ids = new();
         Handlers<EntityHandler> _added, _updated, _removed;
         Handlers<Action<long>> _ticked;
+        EntityHandler? _onUpdated;
 
         internal AsobiEntities(Session session) => _session = session;
 
@@ -26,7 +27,11 @@ namespace Asobi
         public event EntityHandler? OnAdded;
 
         /// <summary>An entity changed. It has only the fields that did, and one that it lost is absent.</summary>
-        public event EntityHandler? OnUpdated;
+        public event EntityHandler? OnUpdated
+        {
+            add => _session.IgnoresUpdates = (_onUpdated += value) == null;
+            remove => _session.IgnoresUpdates = (_onUpdated -= value) == null;
+        }
 
         /// <summary>An entity went out of view. It has no fields.</summary>
         public event EntityHandler? OnRemoved;
@@ -48,7 +53,9 @@ namespace Asobi
             }
         }
 
-        /// <summary>One field of every entity. A bool is 0 or 1, and an entity that has no number there has NaN.</summary>
+        /// <summary>
+        /// One field of every entity. A bool is 0 or 1, and an entity that has no number there has NaN.
+        /// </summary>
         public ReadOnlySpan<double> Column(string field)
         {
             using var name = new Utf8(field);
@@ -58,8 +65,10 @@ namespace Asobi
             return new ReadOnlySpan<double>(values, (int)count);
         }
 
-        /// <summary>The entity with this handle. Once it is removed, its <see cref="Entity.Exists"/> is false.</summary>
-        public Entity this[uint handle]
+        /// <summary>
+        /// The entity with this handle. Once it is removed, its <see cref="AsobiEntity.Exists"/> is false.
+        /// </summary>
+        public AsobiEntity this[uint handle]
         {
             get
             {
@@ -68,8 +77,10 @@ namespace Asobi
             }
         }
 
-        /// <summary>The entity with this id, if it <see cref="Entity.Exists"/>. A player's entity has the player's id.</summary>
-        public Entity this[string? id]
+        /// <summary>
+        /// The entity with this id, if it <see cref="AsobiEntity.Exists"/>. A player's entity has the player's id.
+        /// </summary>
+        public AsobiEntity this[string? id]
         {
             get
             {
@@ -79,8 +90,8 @@ namespace Asobi
             }
         }
 
-        Entity Found(int code, tickwire_entity* entity) => _session.Accepted(code)
-            ? new Entity(this, entity->handle, &entity->id, entity->fields, entity->field_count)
+        AsobiEntity Found(int code, tickwire_entity* entity) => _session.Accepted(code)
+            ? new AsobiEntity(this, entity->handle, &entity->id, entity->fields, entity->field_count)
             : default;
 
         internal FieldNames FieldNames => _session.FieldNames;
@@ -94,7 +105,7 @@ namespace Asobi
             switch (e->kind)
             {
                 case EventKind.EntityUpdated:
-                    Raise(_updated.Of(OnUpdated), e);
+                    Raise(_updated.Of(_onUpdated), e);
                     break;
                 case EventKind.EntityAdded:
                     Raise(_added.Of(OnAdded), e);
@@ -115,9 +126,10 @@ namespace Asobi
 
         void Raise(EntityHandler[] handlers, tickwire_event* e)
         {
+            var entity = new AsobiEntity(this, e->id, &e->name, e->fields, e->field_count);
             foreach (var handler in handlers)
             {
-                try { if (!_session.IsDisposed) handler(new Entity(this, e->id, &e->name, e->fields, e->field_count)); }
+                try { if (!_session.IsDisposed) handler(entity); }
                 catch (Exception exception) { Engine.Report(exception); }
             }
         }

@@ -9,22 +9,26 @@ namespace Asobi
     /// <summary>How entities are drawn. Zero means the default.</summary>
     public partial class MotionConfig
     {
-        /// <summary>The fields to smooth, 8 at most. With none, they are x and y, with the velocities vx and vy.</summary>
+        /// <summary>
+        /// The fields to smooth, 8 at most. With none, they are x and y, with the velocities vx and vy.
+        /// </summary>
         public List<SmoothedField> Fields { get; } = new();
     }
 
     /// <summary>The server's word on the player's own entity, lent for the call.</summary>
     public readonly ref struct Reconciliation
     {
-        /// <summary>Its whole state as of <see cref="Tick"/>, with the inputs up to <see cref="Seq"/> applied.</summary>
-        public readonly Entity Confirmed;
+        /// <summary>
+        /// Its whole state as of <see cref="Tick"/>, with the inputs up to <see cref="Seq"/> applied.
+        /// </summary>
+        public readonly AsobiEntity Confirmed;
 
         /// <summary>An array of the inputs sent since, oldest first.</summary>
         public readonly Value Inputs;
 
         public readonly long Tick, Seq;
 
-        internal Reconciliation(Entity confirmed, Value inputs, long tick, long seq)
+        internal Reconciliation(AsobiEntity confirmed, Value inputs, long tick, long seq)
         {
             Confirmed = confirmed;
             Inputs = inputs;
@@ -74,7 +78,9 @@ namespace Asobi
                 native.field_count = (nuint)config.Fields.Count;
                 _session.Check(tickwire_asobi_set_motion(_session.Pointer, &native));
             }
-            _wanted = config.Fields.Count == 0 ? new[] { "x", "y" } : config.Fields.ConvertAll(field => field.Name).ToArray();
+            _wanted = config.Fields.Count == 0
+                ? new[] { "x", "y" }
+                : config.Fields.ConvertAll(field => field.Name).ToArray();
         }
 
         public void Disable()
@@ -83,7 +89,9 @@ namespace Asobi
             _wanted = Array.Empty<string>();
         }
 
-        /// <summary>One field of every entity, in the order of their handles: smoothed if it is, else its newest values.</summary>
+        /// <summary>
+        /// One field of every entity, in the order of their handles: smoothed if it is, else its newest values.
+        /// </summary>
         public ReadOnlySpan<double> Column(string field)
         {
             var index = Array.IndexOf(_fields, field);
@@ -94,21 +102,27 @@ namespace Asobi
             return new ReadOnlySpan<double>(smoothed.values + index * count, count);
         }
 
-        /// <summary>Writes one entity's smoothed fields. Gives false if it is not in view, or smoothing is off.</summary>
+        /// <summary>
+        /// Writes one entity's smoothed fields. Gives false if it is not in view, or smoothing is off.
+        /// </summary>
         public bool TryGet(uint handle, Span<double> values)
         {
             fixed (double* first = values)
             {
-                return _session.Accepted(tickwire_asobi_smoothed_entity(_session.Pointer, handle, first, (nuint)values.Length));
+                return _session.Accepted(
+                    tickwire_asobi_smoothed_entity(_session.Pointer, handle, first, (nuint)values.Length));
             }
         }
 
-        /// <summary>Draws the player's entity at your prediction, a number for each smoothed field. A correction fades in.</summary>
+        /// <summary>
+        /// Draws the player's entity at your prediction, a number for each smoothed field. A correction fades in.
+        /// </summary>
         public void SetPredicted(ReadOnlySpan<double> values, bool corrected = false)
         {
             fixed (double* first = values)
             {
-                _session.Check(tickwire_asobi_set_predicted(_session.Pointer, first, (nuint)values.Length, Flag.Of(corrected)));
+                _session.Check(
+                    tickwire_asobi_set_predicted(_session.Pointer, first, (nuint)values.Length, Flag.Of(corrected)));
             }
         }
 
@@ -119,7 +133,7 @@ namespace Asobi
             tickwire_entity own;
             var handlers = _reconcileHandlers.Of(OnReconcile);
             if (!_session.Accepted(tickwire_asobi_entity(_session.Pointer, e->id, &own))) return;
-            var confirmed = new Entity(_entities, e->id, &own.id, e->fields, e->field_count);
+            var confirmed = new AsobiEntity(_entities, e->id, &own.id, e->fields, e->field_count);
             var reconciliation = new Reconciliation(confirmed, Value.Of(e->payload), (long)e->tick, (long)e->number);
             foreach (var handler in handlers)
             {

@@ -33,11 +33,12 @@ namespace Asobi
         /// <summary>Sends one match input, as <see cref="TrySendWorldInput"/> does.</summary>
         public bool TrySendMatchInput(Payload input) => TrySend(input, null);
 
-        bool TrySend(Payload input, long? worldSeq) =>
-            _session.Accepted(input.Pinned((self: this, worldSeq), (it, payload) => it.self.Send(payload, it.worldSeq)));
+        bool TrySend(Payload input, long? worldSeq) => !_session.IsDisposed && _session.Accepted(
+            input.Pinned((self: this, worldSeq), (it, payload) => it.self.Send(payload, it.worldSeq)));
 
         Task SendJson(string json, long? worldSeq)
         {
+            if (_session.IsDisposed) return Task.FromException(Handle.Disposed());
             using var text = new Utf8(json);
             var payload = new tickwire_payload { raw = text.Text };
             var code = Send(&payload, worldSeq);

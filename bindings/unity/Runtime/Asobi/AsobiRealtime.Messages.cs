@@ -13,7 +13,9 @@ namespace Asobi
         Action<string>? _onWorldTick;
         Action<AsobiWireFrame>? _onWorldTickFrame;
 
-        /// <summary>Every message but ticks and acks, read in place. Unlike the events below, it allocates nothing.</summary>
+        /// <summary>
+        /// Every message but ticks and acks, read in place. Unlike the events below, it allocates nothing.
+        /// </summary>
         public event MessageHandler? OnMessage;
 
         // Each of these gives the whole message, {"type":...,"payload":...}, as JSON text.
@@ -57,7 +59,10 @@ namespace Asobi
         /// <summary>Any other world.name message: gives the name and the message.</summary>
         public event Action<string, string>? OnWorldEvent;
 
-        /// <summary>Each world.tick that <see cref="OnWorldTickFrame"/> does not take, as JSON text. Prefer <see cref="Entities"/>.</summary>
+        /// <summary>
+        /// Each world.tick that <see cref="OnWorldTickFrame"/> does not take, as JSON text. Prefer <see
+        /// cref="Entities"/>.
+        /// </summary>
         public event Action<string>? OnWorldTick
         {
             add => SetTickHandlers(_onWorldTick + value, _onWorldTickFrame);

@@ -102,7 +102,9 @@ namespace Asobi
         /// <summary>This many messages were dropped, because the queue filled while no frames ran.</summary>
         public event Action<long>? OnMessagesDropped;
 
-        /// <summary>This many inputs were refused, because the server takes no more than 60 messages a second.</summary>
+        /// <summary>
+        /// This many inputs were refused, because the server takes no more than 60 messages a second.
+        /// </summary>
         public event Action<long>? OnInputsRefused;
 
         /// <summary>This many frames or datagrams could not be used.</summary>
@@ -134,7 +136,8 @@ namespace Asobi
         }
 
         public Task<string> CastVoteAsync(string voteId, string[] optionIds) =>
-            _session.Envelope(Route.Socket, "vote.cast", new Payload().Put("vote_id", voteId).Put("option_id", optionIds));
+            _session.Envelope(Route.Socket, "vote.cast",
+                new Payload().Put("vote_id", voteId).Put("option_id", optionIds));
 
         /// <summary>Asks for a zone's keyframe. The library does so itself when a frame is missing.</summary>
         public Task WorldResyncAsync(long zoneX, long zoneY) =>

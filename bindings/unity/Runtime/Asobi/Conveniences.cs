@@ -9,11 +9,14 @@ namespace Asobi
     public sealed partial class AsobiAuth
     {
         /// <summary>Signs in as this device's guest, who is made and saved the first time.</summary>
-        /// <exception cref="AsobiException">Also when the saved credentials are damaged. They are left as they are.</exception>
+        /// <exception cref="AsobiException">
+        /// Also when the saved credentials are damaged. They are left as they are.
+        /// </exception>
         public Task<AuthResponse> GuestDeviceAsync(DeviceOptions? opts = null)
         {
             var store = opts?.Store ?? new PlayerPrefsDeviceStore();
-            var stored = new DeviceOptions { Store = store, RandomBytes = opts?.RandomBytes, DeviceId = opts?.DeviceId };
+            var stored =
+                new DeviceOptions { Store = store, RandomBytes = opts?.RandomBytes, DeviceId = opts?.DeviceId };
             return DeviceCredential.SignInAsync(stored, GuestAsync);
         }
 
@@ -60,7 +63,9 @@ namespace Asobi
             GetAroundPlayerAsync(leaderboardId, _session.Tokens.PlayerId!, range);
     }
 
-    /// <summary>What to change in a group. A text left null and a size left 0 keep their values; open is always sent.</summary>
+    /// <summary>
+    /// What to change in a group. A text left null and a size left 0 keep their values; open is always sent.
+    /// </summary>
     [Serializable]
     public class UpdateGroupRequest
     {

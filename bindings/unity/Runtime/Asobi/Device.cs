@@ -14,7 +14,9 @@ namespace Asobi
 
     public interface IDeviceStore
     {
-        /// <summary>Gives false if nothing is saved, after which new credentials are. For damaged ones, throw.</summary>
+        /// <summary>
+        /// Gives false if nothing is saved, after which new credentials are. For damaged ones, throw.
+        /// </summary>
         bool TryLoad(out DeviceCredentials creds);
 
         void Save(DeviceCredentials creds);
@@ -42,7 +44,7 @@ namespace Asobi
             if (opts?.RandomBytes is { } random)
             {
                 var secret = Draw(random, SecretBytes);
-                return new DeviceCredentials { DeviceId = opts.DeviceId ?? Draw(random, IdBytes), DeviceSecret = secret };
+                return new() { DeviceId = opts.DeviceId ?? Draw(random, IdBytes), DeviceSecret = secret };
             }
             tickwire_device device;
             var code = Native.tickwire_asobi_generate_device(&device);
@@ -55,7 +57,9 @@ namespace Asobi
             ? Convert.ToBase64String(bytes, 0, count)
             : throw new InvalidOperationException($"RandomBytes gave fewer than the {count} bytes asked for");
 
-        /// <summary>The stored credentials, or new ones if the store has none. Damaged ones throw, and are kept.</summary>
+        /// <summary>
+        /// The stored credentials, or new ones if the store has none. Damaged ones throw, and are kept.
+        /// </summary>
         public static DeviceCredentials LoadOrCreate(DeviceOptions? opts = null)
         {
             if (opts?.Store != null && opts.Store.TryLoad(out var stored))
@@ -80,7 +84,8 @@ namespace Asobi
         {
             if (string.IsNullOrEmpty(credentials.DeviceId)) return "there is no device_id";
             var secret = credentials.DeviceSecret ?? "";
-            var isWhole = Convert.TryFromBase64String(secret, new byte[secret.Length], out var length) && length >= SecretBytes;
+            var isWhole = Convert.TryFromBase64String(secret, new byte[secret.Length], out var length)
+                && length >= SecretBytes;
             return isWhole ? null : $"device_secret is not base64 of {SecretBytes} bytes";
         }
 
@@ -120,7 +125,8 @@ namespace Asobi
         }
 
         public void Save(DeviceCredentials creds) =>
-            Engine.Save(_key, new Payload().Add("device_id", creds.DeviceId).Add("device_secret", creds.DeviceSecret).ToJson());
+            Engine.Save(_key,
+                new Payload().Add("device_id", creds.DeviceId).Add("device_secret", creds.DeviceSecret).ToJson());
 
         public void Clear() => Engine.Save(_key, null);
     }

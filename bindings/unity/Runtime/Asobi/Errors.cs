@@ -10,7 +10,9 @@ namespace Asobi
         /// <summary>The cause, for a developer to read.</summary>
         public string error = "";
 
-        /// <summary>What to branch on: the server's code, such as auth.invalid_credentials, or one such as timeout.</summary>
+        /// <summary>
+        /// What to branch on: the server's code, such as auth.invalid_credentials, or one such as timeout.
+        /// </summary>
         public string code = "";
     }
 
@@ -29,7 +31,8 @@ namespace Asobi
         public AsobiException(int statusCode, string message, AsobiError? error = null)
             : this(ErrorKind.Refused, statusCode, message, error) { }
 
-        internal AsobiException(ErrorKind kind, int statusCode, string message, AsobiError? error, string? details = null)
+        internal AsobiException(ErrorKind kind, int statusCode, string message, AsobiError? error,
+            string? details = null)
             : base(kind, message) => (StatusCode, Error, DetailsJson) = (statusCode, error, details);
     }
 

@@ -7,8 +7,11 @@ namespace Asobi
     /// <summary>Takes apart the JSON text that events and tasks give.</summary>
     public static class JsonScan
     {
-        /// <summary>The JSON text of the first field with this name, at any depth, or null. A string keeps its quotes.</summary>
-        public static string? ExtractField(string? json, string fieldName) => Read(json, value => Find(value, fieldName));
+        /// <summary>
+        /// The JSON text of the first field with this name, at any depth, or null. A string keeps its quotes.
+        /// </summary>
+        public static string? ExtractField(string? json, string fieldName) =>
+            Read(json, value => Find(value, fieldName));
 
         /// <summary>The string that a JSON string spells, or null for anything else.</summary>
         public static string? Unquote(string? json) => Read(json, value => value.AsString());
@@ -33,7 +36,8 @@ namespace Asobi
     public static class JsonHelper
     {
         /// <inheritdoc cref="JsonScan.ExtractField"/>
-        public static string? ExtractField(string? rawJson, string fieldName) => JsonScan.ExtractField(rawJson, fieldName);
+        public static string? ExtractField(string? rawJson, string fieldName) =>
+            JsonScan.ExtractField(rawJson, fieldName);
     }
 
     [Serializable]

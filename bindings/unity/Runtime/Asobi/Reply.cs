@@ -10,7 +10,8 @@ namespace Asobi
         /// <summary>A string field. The server sends some times as numbers, which keep their digits.</summary>
         public static string Text(Value value) => value.AsString() ?? Json(value) ?? "";
 
-        public static string? Json(Value value) => value.Kind is ValueKind.Absent or ValueKind.Null ? null : value.ToJson();
+        public static string? Json(Value value) =>
+            value.Kind is ValueKind.Absent or ValueKind.Null ? null : value.ToJson();
 
         public static int Int(Value value) => (int)Math.Clamp(value.AsLong(), int.MinValue, int.MaxValue);
 

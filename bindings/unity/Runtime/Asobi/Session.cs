@@ -35,7 +35,9 @@ namespace Asobi
             Config = config ?? throw new ArgumentNullException(nameof(config));
             Engine.Attach();
             Tokens = new Tokens(this);
-            MaxReconnectAttempts = config.ReconnectAttempts == 0 ? AsobiReconnectPolicy.MaxAttempts : config.ReconnectAttempts;
+            MaxReconnectAttempts = config.ReconnectAttempts == 0
+                ? AsobiReconnectPolicy.MaxAttempts
+                : config.ReconnectAttempts;
 
             using var texts = new Texts();
             var native = config.ToNative(texts);
@@ -59,10 +61,13 @@ namespace Asobi
         public Task<string> Json(Route route, string operation, Payload arguments) =>
             Start(route, operation, arguments, result => Reply.Raw(result->payload));
 
-        public Task Send(Route route, string operation, Payload arguments) => Start(route, operation, arguments, _ => "");
+        public Task Send(Route route, string operation, Payload arguments) =>
+            Start(route, operation, arguments, _ => "");
 
         Task<T> Start<T>(Route route, string operation, Payload arguments, Finish<T> finish)
         {
+            // Not thrown, since a script's OnDestroy runs after a quit has disposed the client.
+            if (IsDisposed) return Task.FromException<T>(Disposed());
             var (code, request) = arguments.Pinned(operation, (name, payload) =>
             {
                 using var text = new Utf8(name);
@@ -108,7 +113,8 @@ namespace Asobi
 
         public override int NativeSetLogLevel(uint level) => tickwire_asobi_set_log_level(Pointer, level);
 
-        public override int NativeSimulateLink(tickwire_link_conditions* link) => tickwire_asobi_simulate_link(Pointer, link);
+        public override int NativeSimulateLink(tickwire_link_conditions* link) =>
+            tickwire_asobi_simulate_link(Pointer, link);
 
         protected override void Dispatch(tickwire_event* e)
         {

@@ -34,7 +34,8 @@ namespace Asobi
                 return;
             }
             _damaged = saved;
-            Engine.Warn($"PlayerPrefs \"{Key}\" is damaged: {_session.LastError}. A sign-in moves it to \"{DamagedKey}\".");
+            Engine.Warn(
+                $"PlayerPrefs \"{Key}\" is damaged: {_session.LastError}. A sign-in moves it to \"{DamagedKey}\".");
         }
 
         public void Set(string? access, string? refresh, string? playerId)

@@ -9,7 +9,9 @@ namespace Asobi
     {
         public long ZoneX, ZoneY, Tick;
 
-        /// <summary>Its place among its zone's frames, or null for the removals that come with leaving a zone.</summary>
+        /// <summary>
+        /// Its place among its zone's frames, or null for the removals that come with leaving a zone.
+        /// </summary>
         public long? FrameSeq;
 
         /// <summary>Whether it replaces all that is known of its zone.</summary>

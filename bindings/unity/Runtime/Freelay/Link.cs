@@ -47,7 +47,9 @@ namespace Freelay
             _channels.TryGetValue(id, out var known) ? known : _channels[id] = new RelayChannel(this, id, name);
 
         public RelayPeerConnection Connection(uint id, RelayPeer? peer = null) =>
-            _connections.TryGetValue(id, out var known) ? known : _connections[id] = new RelayPeerConnection(this, id, peer);
+            _connections.TryGetValue(id, out var known)
+                ? known
+                : _connections[id] = new RelayPeerConnection(this, id, peer);
 
         public RelayPeer Peer(tickwire_event* e) => Peer(e->name, Utf8.Span(e->text));
 
@@ -72,11 +74,12 @@ namespace Freelay
             Check(tickwire_freelay_mute_peer(Pointer, text.Bytes, text.Length, Flag.Of(muted)));
         }
 
-        public bool Send(uint id, Payload data, bool reliable) => Accepted(data.Pinned(
+        public bool Send(uint id, Payload data, bool reliable) => !IsDisposed && Accepted(data.Pinned(
             (link: this, id, reliable),
             (it, payload) => tickwire_freelay_send(it.link.Pointer, it.id, payload, Flag.Of(it.reliable))));
 
-        protected override int NativePoll(IntPtr pointer, tickwire_batch* batch) => tickwire_freelay_poll(pointer, batch);
+        protected override int NativePoll(IntPtr pointer, tickwire_batch* batch) =>
+            tickwire_freelay_poll(pointer, batch);
 
         protected override tickwire_text NativeLastError(IntPtr pointer) => tickwire_freelay_last_error(pointer);
 
@@ -84,7 +87,8 @@ namespace Freelay
 
         public override int NativeSetLogLevel(uint level) => tickwire_freelay_set_log_level(Pointer, level);
 
-        public override int NativeSimulateLink(tickwire_link_conditions* link) => tickwire_freelay_simulate_link(Pointer, link);
+        public override int NativeSimulateLink(tickwire_link_conditions* link) =>
+            tickwire_freelay_simulate_link(Pointer, link);
 
         protected override void Dispatch(tickwire_event* e)
         {

@@ -69,7 +69,9 @@ namespace Freelay
             }
         }
 
-        /// <summary>Waits for <see cref="Joined"/>, unless it has come. It fails if <see cref="Left"/> comes first.</summary>
+        /// <summary>
+        /// Waits for <see cref="Joined"/>, unless it has come. It fails if <see cref="Left"/> comes first.
+        /// </summary>
         public Task JoinedAsync() => Joining.Task;
 
         /// <summary>Leaves. What was sent still goes out.</summary>
@@ -81,7 +83,9 @@ namespace Freelay
         tickwire_channel_info Info()
         {
             var info = new tickwire_channel_info { size = (uint)sizeof(tickwire_channel_info) };
-            return !Link.IsDisposed && Link.Accepted(tickwire_freelay_channel_info(Link.Pointer, Id, &info)) ? info : default;
+            return !Link.IsDisposed && Link.Accepted(tickwire_freelay_channel_info(Link.Pointer, Id, &info))
+                ? info
+                : default;
         }
 
         internal void Dispatch(tickwire_event* e)

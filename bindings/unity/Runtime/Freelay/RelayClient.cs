@@ -17,7 +17,9 @@ namespace Freelay
         Outcome _opening = new();
         bool _disposed;
 
-        /// <summary>The brokers to try, in order, such as wss://broker.example.com:8884/mqtt. There is no default.</summary>
+        /// <summary>
+        /// The brokers to try, in order, such as wss://broker.example.com:8884/mqtt. There is no default.
+        /// </summary>
         public IList<string> BrokerUrls { get; set; } = new List<string>();
 
         /// <summary>The player's identity. With none, the client makes a new one.</summary>
@@ -50,7 +52,9 @@ namespace Freelay
         /// <summary>Accept or reject it, unless <see cref="AutoAcceptPeers"/> has.</summary>
         public event Action<RelayPeerConnection>? PeerConnectionRequested;
 
-        /// <summary>This many reliable messages were discarded, or given up without the broker's acknowledgement.</summary>
+        /// <summary>
+        /// This many reliable messages were discarded, or given up without the broker's acknowledgement.
+        /// </summary>
         public event Action<long>? ReliableDropped;
 
         /// <summary>This many unreliable messages were not sent.</summary>
@@ -65,10 +69,13 @@ namespace Freelay
         /// <summary>Another client is online with this client's profile.</summary>
         public event Action? DuplicateIdentity;
 
-        /// <summary>Gives a peer's id, and why its message is not a Variant. Usually they disagree about <see cref="RawPayloads"/>.</summary>
+        /// <summary>
+        /// Gives a peer's id, and why its message is not a Variant. Usually they disagree about <see
+        /// cref="RawPayloads"/>.
+        /// </summary>
         public event Action<string, string>? Undecodable;
 
-        Link Link => _link ??= _disposed ? throw new ObjectDisposedException(nameof(RelayClient)) : new Link(this);
+        Link Link => _link ??= _disposed ? throw Handle.Disposed() : new Link(this);
 
         public Diagnostics Diagnostics => Link.Diagnostics;
 
@@ -95,20 +102,27 @@ namespace Freelay
         /// <summary>Starts connecting, and reconnects for as long as some broker has not refused for good.</summary>
         public void Open() => Link.Check(tickwire_freelay_open(Link.Pointer));
 
-        /// <summary>Opens, and waits for <see cref="Opened"/>. It fails with <see cref="Closed"/>, and not while it is still trying.</summary>
+        /// <summary>
+        /// Opens, and waits for <see cref="Opened"/>. It fails with <see cref="Closed"/>, and not while it is still
+        /// trying.
+        /// </summary>
         public Task OpenAsync()
         {
             Open();
             return _opening.Task;
         }
 
-        /// <summary>Ends every connection and channel, sends what is queued and signs off. It can be opened again.</summary>
+        /// <summary>
+        /// Ends every connection and channel, sends what is queued and signs off. It can be opened again.
+        /// </summary>
         public void Close()
         {
             if (_link is { IsDisposed: false }) _link.Accepted(tickwire_freelay_close(_link.Pointer));
         }
 
-        /// <summary>Joins a public channel, now or once the client is connected. Joining it again gives the same object.</summary>
+        /// <summary>
+        /// Joins a public channel, now or once the client is connected. Joining it again gives the same object.
+        /// </summary>
         public RelayChannel Join(string name)
         {
             using var text = new Utf8(name);
@@ -139,7 +153,9 @@ namespace Freelay
 
         public void UnmutePeer(string peerId) => Link.Mute(peerId, false);
 
-        /// <summary>Signs off and cancels unfinished tasks. It is safe inside a handler, and no other runs after it.</summary>
+        /// <summary>
+        /// Signs off and cancels unfinished tasks. It is safe inside a handler, and no other runs after it.
+        /// </summary>
         public void Dispose()
         {
             _disposed = true;
@@ -169,7 +185,8 @@ namespace Freelay
                     Link.Raise(Reconnected);
                     break;
                 case EventKind.ConnectionFailed:
-                    Link.RaiseOrWarn(ConnectionFailed, e, Utf8.Decode(e->text), "cannot reach a broker: " + Utf8.Decode(e->text));
+                    Link.RaiseOrWarn(ConnectionFailed, e, Utf8.Decode(e->text),
+                        "cannot reach a broker: " + Utf8.Decode(e->text));
                     break;
                 case EventKind.ConnectionRequested:
                     Link.Raise(PeerConnectionRequested, Link.Connection(e->id, Link.Peer(e)));

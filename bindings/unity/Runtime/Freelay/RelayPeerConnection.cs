@@ -42,7 +42,9 @@ namespace Freelay
         /// <summary>It has ended, or never became ready, for this reason.</summary>
         public event Action<string>? Closed;
 
-        /// <summary>Waits for <see cref="Ready"/>, unless it has come. It fails if <see cref="Closed"/> comes first.</summary>
+        /// <summary>
+        /// Waits for <see cref="Ready"/>, unless it has come. It fails if <see cref="Closed"/> comes first.
+        /// </summary>
         public Task ReadyAsync() => Readying.Task;
 
         /// <summary>Accepts a request. It does nothing once the request has timed out.</summary>
@@ -57,13 +59,15 @@ namespace Freelay
         }
 
         /// <summary>Sends reliably, always through the broker.</summary>
-        public bool SendRelay(object? data) => Link.Accepted(Link.Outgoing.Load(data).Pinned(
+        public bool SendRelay(object? data) => !Link.IsDisposed && Link.Accepted(Link.Outgoing.Load(data).Pinned(
             this, (self, payload) => tickwire_freelay_send_relay(self.Link.Pointer, self.Id, payload)));
 
         tickwire_connection_info Info()
         {
             var info = new tickwire_connection_info { size = (uint)sizeof(tickwire_connection_info) };
-            return !Link.IsDisposed && Link.Accepted(tickwire_freelay_connection_info(Link.Pointer, Id, &info)) ? info : default;
+            return !Link.IsDisposed && Link.Accepted(tickwire_freelay_connection_info(Link.Pointer, Id, &info))
+                ? info
+                : default;
         }
 
         internal void Dispatch(tickwire_event* e)

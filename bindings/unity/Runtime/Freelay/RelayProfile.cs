@@ -25,28 +25,40 @@ namespace Freelay
 
         public ReadOnlyMemory<byte> PublicKey { get; }
 
-        public static RelayProfile Generate() => Make((made, error) => tickwire_profile_generate(made, error, Handle.ErrorSize));
+        public static RelayProfile Generate() =>
+            Make((made, error) => tickwire_profile_generate(made, error, Handle.ErrorSize));
 
         /// <summary>The identity that 32 secret bytes stand for.</summary>
         public static RelayProfile FromSeed(byte[] seed) => Make((made, error) =>
         {
-            fixed (byte* bytes = seed) return tickwire_profile_from_seed(bytes, (nuint)seed.Length, made, error, Handle.ErrorSize);
+            fixed (byte* bytes = seed)
+            {
+                return tickwire_profile_from_seed(bytes, (nuint)seed.Length, made, error, Handle.ErrorSize);
+            }
         });
 
-        /// <summary>Reads a file that this library or the Godot addon saved. It blocks while it hashes, and runs on any thread.</summary>
-        /// <exception cref="TickwireException">Of kind NotFound for a missing file, and Refused for a wrong password.</exception>
+        /// <summary>
+        /// Reads a file that this library or the Godot addon saved. It blocks while it hashes, and runs on any thread.
+        /// </summary>
+        /// <exception cref="TickwireException">
+        /// Of kind NotFound for a missing file, and Refused for a wrong password.
+        /// </exception>
         public static RelayProfile LoadFrom(string path, string password = "") => Make((made, error) =>
         {
             using Utf8 file = new(path), secret = new(password);
-            return tickwire_profile_load_from(file.Bytes, file.Length, secret.Bytes, secret.Length, made, error, Handle.ErrorSize);
+            return tickwire_profile_load_from(file.Bytes, file.Length, secret.Bytes, secret.Length, made, error,
+                Handle.ErrorSize);
         });
 
-        /// <summary>Writes a file, whole or not at all. With no password the secret is in the clear. It blocks as loading does.</summary>
+        /// <summary>
+        /// Writes a file, whole or not at all. With no password the secret is in the clear. It blocks as loading does.
+        /// </summary>
         public void Save(string path, string password = "")
         {
             using Utf8 file = new(path), secret = new(password);
             var error = stackalloc byte[Handle.ErrorSize];
-            var code = tickwire_profile_save(Pointer, file.Bytes, file.Length, secret.Bytes, secret.Length, error, Handle.ErrorSize);
+            var code = tickwire_profile_save(Pointer, file.Bytes, file.Length, secret.Bytes, secret.Length, error,
+                Handle.ErrorSize);
             GC.KeepAlive(this);
             Handle.Check(code, error);
         }

@@ -16,6 +16,9 @@ namespace Tickwire
         bool _dispatching, _lent;
         volatile bool _disposed;
 
+        /// <summary>Whether nothing handles an entity's changes, which are nearly all the events of a frame.</summary>
+        public bool IgnoresUpdates = true;
+
         protected Handle() => Diagnostics = new Diagnostics(this);
 
         public Diagnostics Diagnostics { get; }
@@ -29,7 +32,7 @@ namespace Tickwire
         {
             get
             {
-                if (_disposed) throw new ObjectDisposedException(null, "the client has been disposed");
+                if (_disposed) throw Disposed();
                 if (Environment.CurrentManagedThreadId == _thread) return _pointer;
                 throw new InvalidOperationException(
                     "use the client on Unity's main thread: await it without ConfigureAwait(false) or Task.Run");
@@ -46,6 +49,8 @@ namespace Tickwire
                 return pointer;
             }
         }
+
+        public static ObjectDisposedException Disposed() => new(null, "the client has been disposed");
 
         protected void Own(IntPtr pointer)
         {
@@ -109,13 +114,16 @@ namespace Tickwire
             (_dispatching, _lent) = (true, false);
             for (nuint i = 0; i < batch.event_count && !_disposed; i++)
             {
+                if (IgnoresUpdates && batch.events[i].kind == EventKind.EntityUpdated) continue;
                 try { Dispatch(batch.events + i); }
                 catch (Exception exception) { Engine.Report(exception); }
             }
             _dispatching = false;
         }
 
-        /// <summary>Ends the client for the game at once. Memory that it may still read is freed at the next poll.</summary>
+        /// <summary>
+        /// Ends the client for the game at once. Memory that it may still read is freed at the next poll.
+        /// </summary>
         public void Dispose()
         {
             _disposed = true;
@@ -162,7 +170,9 @@ namespace Tickwire
             RaiseOrWarn(handlers, e, (long)e->number, $"{e->number} {what}");
     }
 
-    /// <summary>The handlers of an event that comes every frame, kept as an array so that raising it allocates nothing.</summary>
+    /// <summary>
+    /// The handlers of an event that comes every frame, kept as an array so that raising it allocates nothing.
+    /// </summary>
     internal struct Handlers<T> where T : Delegate
     {
         T? _combined;

@@ -35,12 +35,15 @@ namespace Tickwire
 
         public Payload Add(string key, double value) => Key(key).Push(ValueKind.Float, number: value);
 
-        public Payload Add(string key, string? value) => value == null ? Key(key).Push(ValueKind.Null) : Key(key).Push(value);
+        public Payload Add(string key, string? value) =>
+            value == null ? Key(key).Push(ValueKind.Null) : Key(key).Push(value);
 
         /// <summary>Adds a lent value as it came, with its Godot types.</summary>
         public Payload Add(string key, Value value) => Key(key).Push(value);
 
-        /// <summary>Adds null, a number, a bool, a string, a byte[], a Payload, or a dictionary or list of these.</summary>
+        /// <summary>
+        /// Adds null, a number, a bool, a string, a byte[], a Payload, or a dictionary or list of these.
+        /// </summary>
         public Payload Add(string key, object? value)
         {
             var before = (_nodeCount, _dataLength, _nodes[0].len);
@@ -144,7 +147,8 @@ namespace Tickwire
             return this;
         }
 
-        Payload Push(Value value) => value.Node == null ? Push(ValueKind.Null) : Copy(value.Node, value.Node->span, value.Data);
+        Payload Push(Value value) =>
+            value.Node == null ? Push(ValueKind.Null) : Copy(value.Node, value.Node->span, value.Data);
 
         Payload Copy(tickwire_node* nodes, nuint count, tickwire_text data)
         {
@@ -159,7 +163,7 @@ namespace Tickwire
 
         Payload Push(object? value, int depth)
         {
-            if (depth > MaxDepth) throw new ArgumentException($"the value nests more than {MaxDepth} deep, or holds itself");
+            if (depth > MaxDepth) throw new ArgumentException($"the value holds itself, or nests over {MaxDepth} deep");
             return value switch
             {
                 null or DBNull => Push(ValueKind.Null),
@@ -204,7 +208,9 @@ namespace Tickwire
         }
 
         static long Signed(ulong whole) =>
-            whole <= long.MaxValue ? (long)whole : throw new ArgumentException($"{whole} is past a signed 64-bit integer");
+            whole <= long.MaxValue
+                ? (long)whole
+                : throw new ArgumentException($"{whole} is past a signed 64-bit integer");
     }
 
     /// <summary>A value for a Godot peer, as one of Godot's own types: a Vector2 is an array of two numbers.</summary>

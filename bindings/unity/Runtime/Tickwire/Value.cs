@@ -30,7 +30,9 @@ namespace Tickwire
         /// <summary>The items of an array or the members of an object, and otherwise 0.</summary>
         public int Count => Kind is ValueKind.Array or ValueKind.Object ? (int)Node->len : 0;
 
-        /// <summary>For a Freelay value whose kind alone does not say so, its Godot type, such as Vector2. Otherwise Nil.</summary>
+        /// <summary>
+        /// For a Freelay value whose kind alone does not say so, its Godot type, such as Vector2. Otherwise Nil.
+        /// </summary>
         public VariantType GodotType => Kind is ValueKind.Null or ValueKind.Text or ValueKind.Array or ValueKind.Object
             ? (VariantType)(Node->integer & 0xff)
             : VariantType.Nil;
@@ -74,7 +76,8 @@ namespace Tickwire
             _ => fallback,
         };
 
-        public double AsDouble(double fallback = 0) => Kind is ValueKind.Int or ValueKind.Float ? Node->number : fallback;
+        public double AsDouble(double fallback = 0) =>
+            Kind is ValueKind.Int or ValueKind.Float ? Node->number : fallback;
 
         public float AsFloat(float fallback = 0) => (float)AsDouble(fallback);
 
@@ -90,7 +93,8 @@ namespace Tickwire
         tickwire_text Text => new() { ptr = Data.ptr + Node->offset, len = Node->len };
 
         /// <summary>
-        /// A copy as null, bool, long, double, string, byte[], List&lt;object?&gt; or Dictionary&lt;string, object?&gt;.
+        //  A copy as null, bool, long, double, string, byte[], List&lt;object?&gt; or Dictionary&lt;string,
+        // object?&gt;.
         /// A Godot dictionary with other keys than texts becomes a Dictionary&lt;object, object?&gt;.
         /// </summary>
         public object? ToObject() => Kind switch

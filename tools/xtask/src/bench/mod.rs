@@ -2,6 +2,7 @@
 
 mod love;
 pub mod sockets;
+mod unity;
 
 use crate::shell::Run;
 use crate::task::{Task, dispatch};
@@ -17,6 +18,7 @@ const GROUPS: &[Task] = &[
     Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },
     Task { name: "motion", about: "what smoothing and the plane do on a simulated link, and its cost", run: motion },
     Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
+    Task { name: "unity", about: "columns and events through C#, against C", run: unity::run },
 ];
 
 fn in_rust(group: &str) -> Result {

@@ -114,5 +114,7 @@ pub fn run(runtime: Runtime) -> Result {
         sources.push(scratch("unity")?.join(format!("Guide{number}.cs")));
         fs::write(&sources[sources.len() - 1], block)?;
     }
-    build.run(&build.compile("Tests.exe", &sources, &[])?, [&native.sandbox, &c_layout(runtime)?])?.run()
+    let mut tests = build.runner(&build.compile("Tests.exe", &sources, &[])?)?;
+    // With this, Mono's stack traces have line numbers.
+    tests.env("MONO_ENV_OPTIONS", "--debug").arg(&native.sandbox).arg(c_layout(runtime)?).run()
 }

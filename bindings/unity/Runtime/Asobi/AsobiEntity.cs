@@ -4,8 +4,10 @@ using Tickwire;
 
 namespace Asobi
 {
-    /// <summary>An entity's fields, read in place for this frame. Keep its <see cref="Handle"/> or its <see cref="Id"/>.</summary>
-    public readonly unsafe ref struct Entity
+    /// <summary>
+    /// An entity's fields, read in place for this frame. Keep its <see cref="Handle"/> or its <see cref="Id"/>.
+    /// </summary>
+    public readonly unsafe ref struct AsobiEntity
     {
         readonly AsobiEntities _owner;
         readonly tickwire_text _id;
@@ -16,7 +18,8 @@ namespace Asobi
 
         public readonly int FieldCount;
 
-        internal Entity(AsobiEntities owner, uint handle, tickwire_text* id, tickwire_field* fields, nuint fieldCount)
+        internal AsobiEntity(AsobiEntities owner, uint handle, tickwire_text* id, tickwire_field* fields,
+            nuint fieldCount)
         {
             _owner = owner;
             _id = *id;
@@ -31,7 +34,7 @@ namespace Asobi
         public string Id => Exists ? _owner.IdOf(Handle, _id) : "";
 
         /// <summary>A field, which is <see cref="ValueKind.Absent"/> if there is none of that name.</summary>
-        public Field this[string name]
+        public AsobiField this[string name]
         {
             get
             {
@@ -58,19 +61,19 @@ namespace Asobi
                 _end = fields + count;
             }
 
-            public Field Current => new(_names, _next - 1);
+            public AsobiField Current => new(_names, _next - 1);
 
             public bool MoveNext() => _next++ < _end;
         }
     }
 
     /// <summary>One field of an entity. Each reader gives its fallback for a field of another kind.</summary>
-    public readonly unsafe ref struct Field
+    public readonly unsafe ref struct AsobiField
     {
         readonly FieldNames? _names;
         readonly tickwire_field* _field;
 
-        internal Field(FieldNames? names, tickwire_field* field)
+        internal AsobiField(FieldNames? names, tickwire_field* field)
         {
             _names = names;
             _field = field;
@@ -85,7 +88,8 @@ namespace Asobi
         public long AsLong(long fallback = 0) =>
             _field == null ? fallback : Value.ToLong(_field->kind, _field->integer, _field->number, fallback);
 
-        public double AsDouble(double fallback = 0) => Kind is ValueKind.Int or ValueKind.Float ? _field->number : fallback;
+        public double AsDouble(double fallback = 0) =>
+            Kind is ValueKind.Int or ValueKind.Float ? _field->number : fallback;
 
         public float AsFloat(float fallback = 0) => (float)AsDouble(fallback);
 

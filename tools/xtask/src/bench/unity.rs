@@ -1,0 +1,41 @@
+//! Runs the game in benches/unity through C, and through the Unity package on Mono and on .NET.
+
+use std::process::Command;
+
+use crate::c::{Link, program_on};
+use crate::csharp::{Build, Runtime, files};
+use crate::sandbox::Sandbox;
+use crate::shell::{Run, command, has_tool};
+use crate::task::options;
+use crate::{Result, cargo};
+
+pub fn run(args: &[String]) -> Result {
+    let [] = options(args, [])?;
+    if !(cfg!(target_os = "linux") && has_tool("dotnet") && has_tool("mono")) {
+        println!("unity is not run: it needs Linux, dotnet and mono");
+        return Ok(());
+    }
+    let native = cargo::release()?;
+    let sources = ["-O2", "-D_GNU_SOURCE", "benches/unity/frame.c", "tests/c/support.c"];
+    let mut games = vec![command(program_on(native, "unity-frame", "c99", &sources, Link::Shared)?)];
+    for runtime in [Runtime::Mono, Runtime::Dotnet] {
+        let build = Build::of_package("unity-bench", runtime, &native.shared_library)?;
+        games.push(build.runner(&build.compile("Frame.exe", &files("benches/unity", "cs")?, &[])?)?);
+    }
+    println!("| read as | entities | C, µs | Mono, µs | times C | .NET, µs | times C |");
+    println!("| --- | --: | --: | --: | --: | --: | --: |");
+    for (way, entities) in ["columns", "events"].into_iter().flat_map(|way| [40, 400, 4_000].map(|count| (way, count)))
+    {
+        let time = |game: &Command| -> Result<f64> {
+            let sandbox = Sandbox::start_on(native, ["--mended".to_owned(), format!("--entities={entities}")])?;
+            let mut run = command(game.get_program());
+            run.args(game.get_args()).args([&sandbox.url, way]);
+            run.envs(game.get_envs().filter_map(|(name, value)| Some((name, value?))));
+            // Cargo points this at the debug library. .NET would still be running its first, unoptimised code.
+            Ok(run.env_remove("LD_LIBRARY_PATH").env("DOTNET_TieredCompilation", "0").read()?.trim().parse()?)
+        };
+        let (c, mono, dotnet) = (time(&games[0])?, time(&games[1])?, time(&games[2])?);
+        println!("| {way} | {entities} | {c:.1} | {mono:.1} | {:.2} | {dotnet:.1} | {:.2} |", mono / c, dotnet / c);
+    }
+    Ok(())
+}
