@@ -1,5 +1,6 @@
 //! `cargo xtask generate`: the committed files that are made from the Rust source.
 
+mod cpp;
 pub mod declarations;
 pub mod header;
 mod lua;
@@ -18,6 +19,7 @@ type Generator = fn() -> Result<String>;
 
 const FILES: &[(&str, Generator)] = &[
     ("include/tickwire.h", header::text),
+    ("include/tickwire/asobi_operations.hpp", cpp::wrappers),
     ("docs/operations.md", manual::operations),
     ("bindings/lua/asobi/api.lua", lua::wrappers),
     ("bindings/lua/asobi/core/constants.lua", lua::constants),
