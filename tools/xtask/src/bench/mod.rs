@@ -1,5 +1,6 @@
 //! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on the release build. Each prints a Markdown table.
 
+pub mod cpp;
 mod love;
 pub mod sockets;
 mod unity;
@@ -18,6 +19,7 @@ const GROUPS: &[Task] = &[
     Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },
     Task { name: "motion", about: "what smoothing and the plane do on a simulated link, and its cost", run: motion },
     Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
+    Task { name: "cpp", about: "columns and events through tickwire.hpp, against C", run: cpp::run },
     Task { name: "unity", about: "columns and events through C#, against C", run: unity::run },
 ];
 
