@@ -39,6 +39,11 @@ pub fn api() -> Result {
     each_over_tls(&PORTABLE, &[])
 }
 
+/// The scenario that every binding runs.
+pub fn scenario() -> Result {
+    super::cpp::run_with_servers(&build("scenario", &[], Link::Shared)?)
+}
+
 pub fn ipv6() -> Result {
     each_over_tls(&["play"], &["--ipv6"])
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask test [NAME...]`: every check, as a table of suites.
 
 mod c;
+mod cpp;
 mod header;
 mod love_package;
 mod lua;
@@ -31,6 +32,9 @@ const SUITES: &[Suite] = &[
     Suite::new("c_allocations", &[Need::Linux], c::allocations),
     Suite::new("c_neighbour", &[Need::Linux, Need::Tool("objcopy")], c::beside_another_rust_library),
     Suite::new("c_bench_builds", &[Need::Linux], || crate::bench::sockets::compile(crate::cargo::debug()?).map(drop)),
+    Suite::new("c_scenario", &[Need::Unix], c::scenario),
+    Suite::new("cpp", &[Need::Linux, Need::Tool("c++")], cpp::tests),
+    Suite::new("cpp_example", &[Need::Unix, Need::Tool("c++")], cpp::example),
     Suite::new("header_c", &[Need::Unix], header::as_c),
     Suite::new("header_cpp", &[Need::Unix, Need::Tool("c++")], header::as_cpp),
     Suite::new("exports", &[Need::Linux, Need::Tool("nm")], header::exports),

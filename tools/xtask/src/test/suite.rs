@@ -72,3 +72,9 @@ impl Suite {
         self.check.map_or_else(|| super::rust::ignored_tests(self.name), |check| check())
     }
 }
+
+/// Fails with a list of all that is `wrong`, if anything is.
+pub fn require_none(what: &str, wrong: impl IntoIterator<Item = String>) -> Result {
+    let wrong: Vec<_> = wrong.into_iter().collect();
+    if wrong.is_empty() { Ok(()) } else { Err(format!("{what}: {}", wrong.join(", ")).into()) }
+}

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
+use super::suite::require_none;
 use crate::c::{Link, program};
 use crate::csharp::{Build, Runtime, files};
 use crate::generate::declarations::Declarations;
@@ -28,11 +29,6 @@ const UNUSED: &[&str] = &[
     "tickwire_freelay_set_peer_meta",
     "tickwire_version",
 ];
-
-fn require_none(what: &str, wrong: impl IntoIterator<Item = String>) -> Result {
-    let wrong: Vec<_> = wrong.into_iter().collect();
-    if wrong.is_empty() { Ok(()) } else { Err(format!("{what}: {}", wrong.join(", ")).into()) }
-}
 
 /// Every operation is started, every function called and every kind of event handled.
 pub fn api() -> Result {
