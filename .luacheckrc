@@ -8,7 +8,7 @@ for _, folder in ipairs({ "bindings/love", "benches/love", "examples/love", "tes
 	files[folder] = { std = "luajit+love" }
 end
 
-files["bindings/lua/backend.lua"] = { unused = false }
+files["bindings/lua/*backend.lua"] = { unused = false }
 files["bindings/lua/asobi/api.lua"] = { max_line_length = false }
 files["bindings/love/asobi/native/declarations.lua"] = { max_line_length = false }
 -- The server calls a script's globals, with more arguments than it needs.

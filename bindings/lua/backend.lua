@@ -32,46 +32,11 @@
 ---@field message string
 ---@field details? any
 
---- A `tickwire_asobi`, which is destroyed when it is collected. Nothing is called on it after `destroy`.
----@class tickwire.AsobiHandle
+--- A client of either kind, which is destroyed when it is collected. Nothing is called on it after `destroy`.
+---@class tickwire.Handle
 local Handle = {}
 
 function Handle:destroy() end
-
----@param operation string
----@param arguments? table
----@return integer? request, tickwire.Failure? refusal
-function Handle:call(operation, arguments) end
-
----@return integer? request, tickwire.Failure? refusal
-function Handle:connect() end
-
-function Handle:disconnect() end
-
----@param request integer
----@return tickwire.Failure? failure, any payload
-function Handle:wait(request) end
-
---- Makes no garbage. A refusal has a message only if the input itself is at fault.
----@param input? table
----@param seq? integer
----@return integer? seq, string? class, string? message
-function Handle:send_world_input(input, seq) end
-
----@param input? table
----@return true? sent, string? class, string? message
-function Handle:send_match_input(input) end
-
----@param switch integer
----@param on boolean
-function Handle:set(switch, on) end
-
---- Nil stands for empty, here and in `set_tokens`.
----@return string? access, string? refresh, string? player_id
-function Handle:tokens() end
-
----@return tickwire.Failure? refusal
-function Handle:set_tokens(access, refresh, player_id) end
 
 --- Starts a new batch, whose events the calls below read by an index from 1. Raises if the client has panicked.
 ---@return integer count
@@ -92,10 +57,6 @@ function Handle:text(index) end
 
 ---@param index integer
 ---@return integer
-function Handle:tick(index) end
-
----@param index integer
----@return integer
 function Handle:number(index) end
 
 ---@param index integer
@@ -107,15 +68,71 @@ function Handle:state(index) end
 ---@return any
 function Handle:payload(index) end
 
+---@param level integer
+function Handle:set_log_level(level) end
+
+---@param conditions? asobi.Link
+function Handle:simulate_link(conditions) end
+
+--- Copies a struct's members into a table by their names, with no garbage. An enum is its member's name in lower case.
+---@param what "status"|"stats"|"clock"|"connection"
+---@param into table
+---@param id? integer A Freelay connection. For one that has closed, the result is nil.
+---@return any into
+function Handle:read(what, into, id) end
+
+--- A `tickwire_asobi`.
+---@class tickwire.AsobiHandle: tickwire.Handle
+local Asobi = {}
+
+---@param operation string
+---@param arguments? table
+---@return integer? request, tickwire.Failure? refusal
+function Asobi:call(operation, arguments) end
+
+---@return integer? request, tickwire.Failure? refusal
+function Asobi:connect() end
+
+function Asobi:disconnect() end
+
+---@param request integer
+---@return tickwire.Failure? failure, any payload
+function Asobi:wait(request) end
+
+--- Makes no garbage. A refusal has a message only if the input itself is at fault.
+---@param input? table
+---@param seq? integer
+---@return integer? seq, string? class, string? message
+function Asobi:send_world_input(input, seq) end
+
+---@param input? table
+---@return true? sent, string? class, string? message
+function Asobi:send_match_input(input) end
+
+---@param switch integer
+---@param on boolean
+function Asobi:set(switch, on) end
+
+--- Nil stands for empty, here and in `set_tokens`.
+---@return string? access, string? refresh, string? player_id
+function Asobi:tokens() end
+
+---@return tickwire.Failure? refusal
+function Asobi:set_tokens(access, refresh, player_id) end
+
+---@param index integer
+---@return integer
+function Asobi:tick(index) end
+
 --- One member of the payload, with the rest left unconverted.
 ---@param index integer
 ---@param key string
 ---@return any
-function Handle:member(index, key) end
+function Asobi:member(index, key) end
 
 ---@param index integer
 ---@return tickwire.Failure?
-function Handle:failure(index) end
+function Asobi:failure(index) end
 
 --- Writes every ENTITY_UPDATED from `index` on into its entity's table in `states`, which is by handle. For each, from
 --- 1, it puts the handle in `entities` and the fields' names in `changes`. Those lists may be shared, and never change.
@@ -124,55 +141,43 @@ function Handle:failure(index) end
 ---@param entities integer[]
 ---@param changes string[][]
 ---@return integer count
-function Handle:merge_updates(index, states, entities, changes) end
+function Asobi:merge_updates(index, states, entities, changes) end
 
 --- Writes a column into `into`, from index 1.
 ---@param name string
 ---@param into number[]
 ---@return integer count
-function Handle:column(name, into) end
+function Asobi:column(name, into) end
 
 --- Writes the entities' ids into `into` likewise. `known` has most of them already, by handle.
 ---@param into string[]
 ---@param known table<integer, string>
 ---@return integer count
-function Handle:ids(into, known) end
+function Asobi:ids(into, known) end
 
 --- A new table of the fields of an ENTITY_ADDED or a RECONCILE.
 ---@param index integer
 ---@return table
-function Handle:fields_of(index) end
+function Asobi:fields_of(index) end
 
 --- Raises if the library refuses the settings, as `set_predicted` and `simulate_link` do.
 ---@param motion? asobi.Motion
-function Handle:set_motion(motion) end
+function Asobi:set_motion(motion) end
 
 --- Writes the smoothed field with this number, from 1, as `column` does. While motion is off it writes nothing.
 ---@param field integer
 ---@param into number[]
 ---@return integer count
-function Handle:smoothed(field, into) end
+function Asobi:smoothed(field, into) end
 
 --- Writes one entity's smoothed fields. For an unknown id, or while motion is off, it writes nothing.
 ---@param id string
 ---@param into number[]
-function Handle:smoothed_entity(id, into) end
+function Asobi:smoothed_entity(id, into) end
 
 ---@param values number[]
 ---@param corrected boolean
-function Handle:set_predicted(values, corrected) end
-
----@param level integer
-function Handle:set_log_level(level) end
-
----@param conditions? asobi.Link
-function Handle:simulate_link(conditions) end
-
---- Copies a struct's members into a table by their names, with no garbage. An enum is its member's name in lower case.
----@param what "status"|"stats"|"clock"
----@param into table
----@return any into
-function Handle:read(what, into) end
+function Asobi:set_predicted(values, corrected) end
 
 ---@class asobi.DeviceOptions
 ---@field file? string The save file's name. By default "guest_device".

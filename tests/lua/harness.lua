@@ -7,13 +7,13 @@ local json = require("asobi.json")
 local GIVE_UP_SECONDS = 20
 
 local t = { url = assert(os.getenv("TICKWIRE_URL"), "TICKWIRE_URL is not set") }
-local tests, clients = {}, {}
+local tests, clients, app_id = {}, {}, nil
 
 function t.test(name, run)
 	tests[#tests + 1] = { name = name, run = run }
 end
 
---- A test that needs the sandbox's switches or modes.
+--- A test that needs the sandbox's switches, modes or broker.
 function t.sandbox_test(name, run)
 	tests[#tests + 1] = { name = name, run = run, needs_sandbox = true }
 end
@@ -60,6 +60,42 @@ function t.client(options)
 	options.url = not options.host and (options.url or t.url) or nil
 	clients[#clients + 1] = host.new_client(options)
 	return clients[#clients]
+end
+
+--- The sandbox broker's addresses: mqtt, ws, mqtts and wss.
+t.broker_urls = {}
+for url in (os.getenv("TICKWIRE_BROKER_URLS") or ""):gmatch("%S+") do
+	t.broker_urls[#t.broker_urls + 1] = url
+end
+
+--- A Freelay client, kept as `t.client` keeps one. Each test has an app of its own.
+function t.relay(settings)
+	settings = settings or {}
+	settings.app_id, settings.broker_urls = app_id, settings.broker_urls or { t.broker_urls[1] }
+	clients[#clients + 1] = host.freelay.new(settings)
+	return clients[#clients]
+end
+
+--- Opens a Freelay client, and gives its channel "lobby" once that is joined.
+function t.lobby(client)
+	client:open()
+	local lobby = client:join("lobby")
+	t.wait(function() return lobby:is_joined() end)
+	return lobby
+end
+
+--- Two new Freelay clients' ends of a connection, and then the clients.
+function t.session(settings, other_settings)
+	local one, other, answered = t.relay(settings), t.relay(other_settings), nil
+	other:on("peer_connection_requested", function(connection)
+		answered = connection
+		connection:accept()
+	end)
+	t.lobby(one)
+	t.lobby(other)
+	local dialled = one:connect_peer(other.profile.peer_id)
+	t.wait(function() return dialled.state == "ready" and answered and answered.state == "ready" end)
+	return dialled, answered, one, other
 end
 
 function t.update()
@@ -183,6 +219,7 @@ function t.run(modules)
 	for _, test in ipairs(tests) do
 		if test.name:find(only, 1, true) then
 			local outcome, note = "left out", " (it needs the sandbox's switches)"
+			app_id = require("asobi.engine").native.generate_device()
 			if has_sandbox or not test.needs_sandbox then
 				local ok, cause = xpcall(test.run, debug.traceback)
 				outcome, note = ok and "ok" or "FAILED", ok and "" or "\n" .. tostring(cause)

@@ -9,8 +9,8 @@ local memory = require("asobi.native.memory")
 local reader = require("asobi.native.reader")
 local structs = require("asobi.native.structs")
 
-local errors = constants.error
-local writer = Writer.new(true)
+local errors, lend = constants.error, structs.lend
+local writer = Writer.new("json")
 
 -- Out-parameters. Each is read before the next call.
 local request, sent_seq, length = ffi.new("uint32_t[1]"), ffi.new("uint64_t[1]"), ffi.new("size_t[1]")
@@ -39,14 +39,9 @@ local function check(self, code)
 	end
 end
 
---- Points a `tickwire_text` at a string, which the caller keeps alive.
-local function lend(text, value)
-	text.ptr, text.len = value, #value
-end
-
 local function create(url, options)
-	local config = structs.settings("tickwire_asobi_config", options, { "reconnect_attempts", "crossing_wait_ms" })
-	lend(config.url, url)
+	local config = structs.settings("tickwire_asobi_config", options)
+	lend(config.url, url, "url")
 	local created, message = ffi.new("tickwire_asobi *[1]"), ffi.new("char[512]")
 	local code = library.tickwire_asobi_create(config, created, message, ffi.sizeof(message))
 	if code ~= 0 then
@@ -136,7 +131,7 @@ function Handle:set_tokens(access, refresh, player_id)
 		if type(value) ~= "string" then
 			return reader.refusal(errors.INVALID_ARGUMENT, "the client's tokens and player_id must be strings")
 		end
-		lend(tokens[name], value)
+		lend(tokens[name], value, name)
 	end
 	local code = library.tickwire_asobi_set_tokens(self.client, tokens)
 	return code ~= 0 and refusal(self, code) or nil
@@ -194,11 +189,11 @@ function Handle:set_motion(motion)
 		local given = motion.fields or {}
 		fields = ffi.new("tickwire_smoothed_field[?]", #given)
 		for index, field in ipairs(given) do
-			lend(fields[index - 1].name, field.name)
-			lend(fields[index - 1].velocity, field.velocity or "")
+			lend(fields[index - 1].name, field.name, "name")
+			lend(fields[index - 1].velocity, field.velocity or "", "velocity")
 			fields[index - 1].turn = field.turn or 0
 		end
-		config = structs.settings("tickwire_motion_config", motion, { "max_extrapolation_ms", "fade_ms" })
+		config = structs.settings("tickwire_motion_config", motion)
 		config.fields, config.field_count, config.no_interpolation = fields, #given, motion.interpolate == false
 	end
 	-- The config does not keep its array alive.
@@ -243,7 +238,7 @@ function Handle:set_log_level(level)
 end
 
 function Handle:simulate_link(conditions)
-	local given = conditions and structs.settings("tickwire_link_conditions", conditions, {}) or nil
+	local given = conditions and structs.settings("tickwire_link_conditions", conditions) or nil
 	check(self, library.tickwire_asobi_simulate_link(self.client, given))
 end
 

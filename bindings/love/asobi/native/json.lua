@@ -9,7 +9,7 @@ local reader = require("asobi.native.reader")
 local created = ffi.new("tickwire_json *[1]")
 assert(library.tickwire_json_create(created) == 0)
 local codec = ffi.gc(created[0], library.tickwire_json_destroy)
-local writer, payload, text = Writer.new(true), ffi.new("tickwire_payload"), ffi.new("tickwire_text")
+local writer, payload, text = Writer.new("json"), ffi.new("tickwire_payload"), ffi.new("tickwire_text")
 
 local json = {}
 

@@ -7,20 +7,12 @@ local values = require("asobi.core.values")
 
 local kind = constants.kind
 local NULL, BOOL, INT, FLOAT, ARRAY, OBJECT = kind.NULL, kind.BOOL, kind.INT, kind.FLOAT, kind.ARRAY, kind.OBJECT
+local DICTIONARY = constants.variant.DICTIONARY
 local INEXACT_FROM = 2 ^ 53
 
 local reader = {}
 
---- The members of an enum in lower case, by their numbers.
-function reader.names(enum)
-	local names = {}
-	for name, number in pairs(enum) do
-		names[number] = name:lower()
-	end
-	return names
-end
-
-reader.ERROR_NAMES = reader.names(constants.error)
+reader.ERROR_NAMES = values.names(constants.error)
 
 --- The integer of a node or a field: a number where that is exact, and otherwise an `int64_t`.
 local function integer(holder)
@@ -42,19 +34,23 @@ local function read(nodes, at, data)
 	elseif node_kind == INT then
 		return integer(node), at
 	elseif node_kind == OBJECT then
-		local object = {}
+		local object, tag = {}, tonumber(node.integer)
 		for _ = 1, length do
-			local key
+			local key, value
 			key, at = read(nodes, at, data)
-			object[key], at = read(nodes, at, data)
+			value, at = read(nodes, at, data)
+			tag = tag == 0 and type(key) ~= "string" and DICTIONARY or tag
+			if key == key then
+				object[key] = value
+			end
 		end
-		return object, at
+		return tag == 0 and object or values.typed(object, tag --[[@as integer]]), at
 	elseif node_kind == ARRAY then
 		local array = length == 0 and values.array() or {}
 		for index = 1, length do
 			array[index], at = read(nodes, at, data)
 		end
-		return array, at
+		return node.integer == 0 and array or values.typed(array, tonumber(node.integer) --[[@as integer]]), at
 	elseif node_kind == BOOL then
 		return node.integer ~= 0, at
 	elseif node_kind == NULL then

@@ -4,7 +4,7 @@ local constants = require("asobi.core.constants")
 local declarations = require("asobi.native.declarations")
 local ffi = require("ffi") --[[@as any]]
 local memory = require("asobi.native.memory")
-local reader = require("asobi.native.reader")
+local values = require("asobi.core.values")
 
 local structs = {}
 
@@ -13,24 +13,43 @@ local function members(struct)
 	return declarations.c:match("struct " .. struct .. " (%b{})"):gmatch("([%w_]+) ([%w_]+);")
 end
 
---- A config struct with the settings that a table has. It points into that table's strings.
----@param zero_is_none string[] Settings that in C are the default at zero, and none when negative.
-function structs.settings(struct, settings, zero_is_none)
-	local config = ffi.new(struct)
+local TYPES = { tickwire_text = "string", bool = "boolean", tickwire_rate_limit = "table" }
+local RANGES = { int32_t = { -2 ^ 31, 2 ^ 31 - 1 }, uint32_t = { 0, 2 ^ 32 - 1 } }
+
+local function check_type(value, member_type, name)
+	local range = RANGES[member_type]
+	if type(value) ~= (TYPES[member_type] or "number") or range and not (value >= range[1] and value <= range[2]) then
+		error(("asobi: the setting %s cannot be the %s %s"):format(name, type(value), tostring(value)), 0)
+	end
+end
+
+--- Points a `tickwire_text` at a string, which the caller keeps alive.
+function structs.lend(text, value, name)
+	check_type(value, "tickwire_text", name)
+	text.ptr, text.len = value, #value
+end
+
+local function fill(config, struct, settings)
 	for member_type, name in members(struct) do
 		local value = settings[name]
-		local wanted = ({ tickwire_text = "string", bool = "boolean" })[member_type] or "number"
-		if value ~= nil and (type(value) ~= wanted or member_type == "uint32_t" and value < 0) then
-			error(("asobi: the setting %s cannot be the %s %s"):format(name, type(value), tostring(value)), 0)
-		elseif value ~= nil and wanted == "string" then
-			config[name].ptr, config[name].len = value, #value
-		elseif value ~= nil then
-			config[name] = value
+		if value ~= nil then
+			check_type(value, member_type, name)
+			if type(value) == "string" then
+				structs.lend(config[name], value, name)
+			elseif type(value) == "table" then
+				fill(config[name], member_type, value)
+			else
+				-- In C a signed setting is the default at zero, and none when it is negative.
+				config[name] = member_type == "int32_t" and value == 0 and -1 or value
+			end
 		end
 	end
-	for _, name in ipairs(zero_is_none) do
-		config[name] = settings[name] == 0 and -1 or config[name]
-	end
+end
+
+--- A config struct with the settings that a table has. It points into that table's strings.
+function structs.settings(struct, settings)
+	local config = ffi.new(struct)
+	fill(config, struct, settings)
 	config.size = ffi.sizeof(struct)
 	return config
 end
@@ -51,7 +70,7 @@ local function copier(struct, object, start)
 		elseif member_type == "uint32_t" then
 			getters[name] = name ~= "size" and function() return words[word] end or nil
 		elseif enum then
-			local names = reader.names(enum)
+			local names = values.names(enum)
 			getters[name] = function() return names[words[word]] end
 		elseif member_type == "tickwire_text" then
 			-- These texts are static, so the same address is the same text.
@@ -60,7 +79,7 @@ local function copier(struct, object, start)
 				seen.text = memory.moved(seen, words, word) and memory.string(text) or seen.text
 				return seen.text
 			end
-		else
+		elseif member_type ~= "tickwire_peer" then
 			local copy = copier(member_type, object, byte)
 			getters[name] = function(old) return copy(old or {}) end
 		end

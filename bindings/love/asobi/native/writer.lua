@@ -1,10 +1,11 @@
 -- Lua values as a payload for the library. The buffers are reused, so a steady stream of input makes no garbage.
 
+local constants = require("asobi.core.constants")
 local ffi = require("ffi")
-local kind = require("asobi.core.constants").kind
 local memory = require("asobi.native.memory")
 local values = require("asobi.core.values")
 
+local kind, variant = constants.kind, constants.variant
 local NODE, KIND, LENGTH, OFFSET, INTEGER, NUMBER =
 	memory.layout("tickwire_node", "kind", "len", "offset", "integer", "number")
 local _, NODE_COUNT, DATA = memory.layout("tickwire_payload", "node_count", "data")
@@ -15,7 +16,7 @@ local MAX_DEPTH = 200
 local MAX_BYTEWISE = 64
 
 ---@class tickwire.Writer
----@field package non_finite_as_null boolean
+---@field package is_json boolean
 ---@field [string] any
 local Writer = {}
 Writer.__index = Writer
@@ -40,11 +41,11 @@ local function make_data_room(self, room)
 	self.payload.data.ptr = self.data
 end
 
----@param non_finite_as_null boolean For JSON, which has no NaN or infinity.
+---@param format "json"|"variant" JSON has no NaN, no infinity, no Godot types and only text for keys.
 ---@return tickwire.Writer
-function Writer.new(non_finite_as_null)
+function Writer.new(format)
 	local payload = ffi.new("tickwire_payload")
-	local self = setmetatable({ non_finite_as_null = non_finite_as_null, node_count = 0, data_length = 0 }, Writer)
+	local self = setmetatable({ is_json = format == "json", node_count = 0, data_length = 0 }, Writer)
 	self.payload, self.payload_words = payload, memory.words(payload)
 	make_node_room(self, 64)
 	make_data_room(self, 1024)
@@ -52,13 +53,13 @@ function Writer.new(non_finite_as_null)
 end
 
 --- Adds a node, and gives the index of its first word.
-local function push(self, node_kind, length)
+local function push(self, node_kind, length, tag)
 	if self.node_count == self.node_room then
 		make_node_room(self, self.node_room * 2)
 	end
 	local at, words = self.node_count * NODE, self.words
-	-- In a node that is no integer, `integer` would be taken for a Godot Variant's type.
-	words[at + KIND], words[at + LENGTH], self.integers[(at + INTEGER) / 2] = node_kind, length, 0
+	-- In a node that is no integer, `integer` is a Godot type.
+	words[at + KIND], words[at + LENGTH], self.integers[(at + INTEGER) / 2] = node_kind, length, tag or 0
 	self.node_count = self.node_count + 1
 	return at
 end
@@ -68,7 +69,7 @@ local function push_integer(self, node_kind, integer)
 	self.integers[(at + INTEGER) / 2] = integer
 end
 
-local function push_text(self, text)
+local function push_text(self, text, tag)
 	local start, length = self.data_length, #text
 	if start + length > self.data_room then
 		make_data_room(self, (start + length) * 2)
@@ -82,18 +83,22 @@ local function push_text(self, text)
 		end
 	end
 	self.data_length = start + length
-	local at = push(self, kind.TEXT, length)
+	local at = push(self, tag == variant.PACKED_BYTE_ARRAY and kind.BYTES or kind.TEXT, length, tag)
 	self.words[at + OFFSET] = start
+end
+
+local function push_float(self, number)
+	local at = push(self, kind.FLOAT, 0)
+	self.numbers[(at + NUMBER) / 2] = number
 end
 
 local function push_number(self, number)
 	if number % 1 == 0 and math.abs(number) <= 2 ^ 53 then
 		push_integer(self, kind.INT, number)
-	elseif number - number ~= 0 and self.non_finite_as_null then
+	elseif number - number ~= 0 and self.is_json then
 		push(self, kind.NULL, 0)
 	else
-		local at = push(self, kind.FLOAT, 0)
-		self.numbers[(at + NUMBER) / 2] = number
+		push_float(self, number)
 	end
 end
 
@@ -114,7 +119,15 @@ local function push_table(self, entries, depth)
 		error("asobi: cannot encode a table that contains itself", 0)
 	end
 	local count, is_array = measure(entries)
-	push(self, is_array and kind.ARRAY or kind.OBJECT, count)
+	local tag = not self.is_json and values.tag_of(entries) or nil
+	if tag == variant.FLOAT then
+		return push_float(self, entries[1])
+	elseif tag == variant.PACKED_BYTE_ARRAY or tag == variant.STRING_NAME or tag == variant.NODE_PATH then
+		return push_text(self, entries[1], tag)
+	elseif tag then
+		is_array = tag % 256 ~= variant.DICTIONARY and (is_array or count == 0)
+	end
+	push(self, is_array and kind.ARRAY or kind.OBJECT, count, tag)
 	if is_array then
 		for index = 1, count do
 			push_value(self, entries[index], depth + 1)
@@ -122,10 +135,10 @@ local function push_table(self, entries, depth)
 		return
 	end
 	for key, value in pairs(entries) do
-		if type(key) ~= "string" and type(key) ~= "number" then
+		if self.is_json and type(key) ~= "string" and type(key) ~= "number" then
 			error("asobi: cannot encode a key that is a " .. type(key), 0)
 		end
-		push_text(self, tostring(key))
+		push_value(self, self.is_json and tostring(key) or key, depth + 1)
 		push_value(self, value, depth + 1)
 	end
 end

@@ -168,5 +168,15 @@ return {
 		PACKED_VECTOR4_ARRAY = 38,
 	},
 	close_reason = {
+		LOCAL = 1,
+		REJECTED_BY_PEER = 2,
+		CLOSED_BY_PEER = 3,
+		HANDSHAKE_TIMEOUT = 4,
+		HANDSHAKE_FAILED = 5,
+		PEER_OFFLINE = 6,
+		SILENCE = 7,
+		BROKER_OUTAGE = 8,
+		TOO_MANY = 9,
+		REFUSED = 10,
 	},
 }

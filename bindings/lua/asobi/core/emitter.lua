@@ -1,5 +1,7 @@
 -- Named events and their handlers. An error in a handler is kept for `rethrow`, so that a batch is always finished.
 
+local MAX_STACK_DEPTH = 120
+
 local function with_traceback(cause)
 	return type(cause) == "string" and debug.traceback(cause, 2) or cause
 end
@@ -14,13 +16,20 @@ end
 
 ---@class tickwire.Emitter
 ---@field handlers table<string, function[]> An event that has no handler has no list.
+---@field package parent? tickwire.Emitter
 ---@field package raised? { cause: any }
 local Emitter = {}
 Emitter.__index = Emitter
 
+---@param parent? tickwire.Emitter The one whose `rethrow` raises this one's errors.
 ---@return tickwire.Emitter
-function Emitter.new()
-	return setmetatable({ handlers = {} }, Emitter)
+function Emitter.new(parent)
+	return setmetatable({ handlers = {}, parent = parent }, Emitter)
+end
+
+--- An update this far down inside another does nothing, or a handler that always updates would overflow the stack.
+function Emitter.is_too_deep()
+	return debug.getinfo(MAX_STACK_DEPTH, "l") ~= nil
 end
 
 function Emitter:on(event, handler)
@@ -44,8 +53,9 @@ end
 --- Calls a function of the game's.
 function Emitter:call(handler, ...)
 	local ok, cause = protected(handler, with_traceback, ...)
-	if not ok and not self.raised then
-		self.raised = { cause = cause }
+	if not ok then
+		local keeper = self.parent or self
+		keeper.raised = keeper.raised or { cause = cause }
 	end
 end
 

@@ -7,9 +7,6 @@ local events = require("asobi.core.events")
 local kinds = require("asobi.core.constants").event_kind
 local put_in_order = require("asobi.core.order")
 
---- An update this many calls down inside another does nothing, or a handler that always updates would overflow.
-local MAX_STACK_DEPTH = 120
-
 local by_kind = setmetatable({}, { __index = events.BY_KIND })
 
 by_kind[kinds.ENTITY_ADDED] = function(session, handle, index, entity)
@@ -92,7 +89,7 @@ end
 return function(session)
 	local nested = session.updating
 	if nested then
-		if debug.getinfo(MAX_STACK_DEPTH, "l") then
+		if session.emitter.is_too_deep() then
 			return
 		end
 		dispatch(session)

@@ -12,6 +12,7 @@ const DEMOS: &[Task] = &[
     Task { name: "c", about: "[--url URL] [--mode MODE]  an Asobi world, from C", run: c::run },
     Task { name: "freelay", about: "[--url BROKER]  a lobby and a private session, from C", run: freelay::run },
     Task { name: "love", about: "[--url URL] [--mode MODE]  a small game, in LÖVE", run: love::run },
+    Task { name: "love_chat", about: "[--url BROKER]  a Freelay chat room, in LÖVE", run: love::chat },
 ];
 
 pub fn run(args: &[String]) -> Result {

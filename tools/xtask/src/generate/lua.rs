@@ -44,7 +44,8 @@ pub fn constants() -> Result<String> {
     for line in header_lines()? {
         if let Some(name) = line.strip_prefix("enum tickwire_") {
             text += &format!("\t{name} = {{\n");
-            prefix = Some(format!("TICKWIRE_{}_", name.trim_end_matches("_kind").to_uppercase()));
+            let stem = name.trim_end_matches("_kind").replace("close_reason", "close");
+            prefix = Some(format!("TICKWIRE_{}_", stem.to_uppercase()));
         } else if let Some(member) = prefix.as_ref().and_then(|prefix| line.trim().strip_prefix(prefix)) {
             text += &format!("\t\t{member}\n");
         } else if prefix.take_if(|_| line == "};").is_some() {

@@ -1,4 +1,4 @@
-//! The LÖVE package: one `asobi` folder, with the Lua files and a library for each platform.
+//! The LÖVE package: the `asobi` folder, with a library for each platform, and the `freelay` folder, which uses it.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -27,14 +27,22 @@ pub fn platform(target: &Target) -> Result<String> {
     Ok(format!("{}-{}", target.pick(SYSTEMS)?, target.pick(PROCESSORS)?))
 }
 
-/// Replaces the `asobi` folder in `package`. Each library comes with the name of its [`platform`].
+/// Replaces the two folders of Lua in `package` with the shared layer's files and those of one engine's binding.
+pub fn write_lua(package: &Path, engine: &str) -> Result {
+    for module in ["asobi", "freelay"] {
+        remove_folder(&package.join(module))?;
+        for layer in ["lua", engine] {
+            copy_folder(&root().join("bindings").join(layer).join(module), &package.join(module))?;
+        }
+    }
+    Ok(())
+}
+
+/// Replaces the package's folders. Each library comes with the name of its [`platform`].
 pub fn write(package: &Path, libraries: &[(String, PathBuf)]) -> Result {
-    let folder = package.join("asobi");
-    remove_folder(&folder)?;
-    copy_folder(&root().join("bindings/lua/asobi"), &folder)?;
-    copy_folder(&root().join("bindings/love/asobi"), &folder)?;
+    write_lua(package, "love")?;
     for (platform, library) in libraries {
-        let place = folder.join("native").join(platform);
+        let place = package.join("asobi/native").join(platform);
         fs::create_dir_all(&place)?;
         fs::copy(library, place.join(library.file_name().unwrap_or_default()))?;
     }

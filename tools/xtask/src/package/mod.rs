@@ -15,7 +15,7 @@ pub mod unity;
 
 const PACKAGES: &[Task] = &[
     Task { name: "c", about: "[--target TRIPLE]...  headers and libraries, for CMake and pkg-config", run: c::run },
-    Task { name: "love", about: "[--target TRIPLE]...  the asobi folder for a LÖVE game", run: love::run },
+    Task { name: "love", about: "[--target TRIPLE]...  asobi and freelay, for a LÖVE game", run: love::run },
     Task { name: "unity", about: "[--target TRIPLE]...  a package for Unity's Package Manager", run: unity::run },
 ];
 

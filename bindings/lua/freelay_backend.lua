@@ -1,0 +1,41 @@
+---@meta
+-- What an engine gives the shared Freelay layer, as the module `freelay.native`. Like backend.lua, it is never loaded.
+--
+-- A call that can be refused gives its value, or else nil, the name of the `tickwire_error` and the cause. Values are
+-- converted as backend.lua says, but for what a Godot Variant has and JSON lacks:
+--
+--   a table with a type   `values.typed` marks it, and `values.tag_of` gives the node's `integer`
+--   float, name, bytes    are sent from the first element of a marked table, and come as plain numbers and strings
+--   keys                  keep their types. A dictionary with a key that is no text is marked; a NaN key is left out
+--   NaN, infinity         are sent as they are
+
+---@class tickwire.FreelayNative
+---@field create fun(config: table): tickwire.FreelayHandle?, string?, string? Takes a `tickwire_freelay_config`.
+---@field generate_profile fun(): tickwire.ProfileHandle?, string?, string?
+---@field profile_from_seed fun(seed: string): tickwire.ProfileHandle?, string?, string?
+---@field load_profile fun(path: string, password: string): tickwire.ProfileHandle?, string?, string?
+---@field save_path fun(path: string, is_written: boolean): string Where a relative path is.
+
+--- A `tickwire_profile`, which is destroyed when it is collected.
+---@class tickwire.ProfileHandle
+---@field peer fun(self): string, string Its id and its key.
+---@field save fun(self, path: string, password: string): true?, string?, string?
+
+--- A `tickwire_freelay`, which is destroyed when it is collected. The methods are the C API's.
+---@class tickwire.FreelayHandle: tickwire.Handle
+---@field reason fun(self, index: integer): integer
+---@field raw fun(self, index: integer): string The bytes of an event's payload.
+---@field open fun(self)
+---@field close fun(self)
+---@field join fun(self, name: string): integer?, string?, string?
+---@field leave fun(self, channel: integer): true?, string?, string?
+---@field connect_peer fun(self, peer_id: string): integer?, string?, string?
+---@field get_connection fun(self, peer_id: string): integer?, string?, string?
+---@field accept fun(self, connection: integer): true?, string?, string?
+---@field reject fun(self, connection: integer): true?, string?, string?
+---@field close_connection fun(self, connection: integer): true?, string?, string?
+---@field send fun(self, route: integer, data: any, reliable: boolean): true?, string?, string?
+---@field send_relay fun(self, connection: integer, data: any): true?, string?, string?
+---@field mute_peer fun(self, peer_id: string, muted: boolean): true?, string?, string?
+---@field is_muted fun(self, peer_id: string): boolean
+---@field peer_of fun(self, connection: integer): string The peer's id.
