@@ -50,8 +50,11 @@ pub struct Declarations {
 
 impl Declarations {
     pub fn read() -> Result<Self> {
-        let (header, mut all) = (crate::generate::header::text()?, Self::default());
-        let mut lines = documented_lines(&header).into_iter();
+        Self::parse(&crate::generate::header::text()?)
+    }
+
+    pub fn parse(header: &str) -> Result<Self> {
+        let (mut lines, mut all) = (documented_lines(header).into_iter(), Self::default());
         while let Some((doc, line)) = lines.next() {
             if let Some(name) = line.strip_prefix("enum ") {
                 let integer = lines.next().and_then(|(_, line)| line.strip_prefix(": "));
@@ -96,7 +99,7 @@ fn member(doc: String, text: &str) -> Result<Member> {
     let (declarator, len) = text.split_once('[').map_or((text, None), |(head, len)| (head, len.strip_suffix(']')));
     let words = declarator.split([' ', '*']).filter(|word| !matches!(*word, "" | "const" | "struct" | "enum"));
     let [kind, name] = words.collect::<Vec<_>>()[..] else {
-        return Err(format!("the C# generator cannot read the declaration `{text}`").into());
+        return Err(format!("the generators cannot read the declaration `{text}`").into());
     };
     let kind = Type { name: kind.into(), pointers: declarator.matches('*').count() };
     Ok(Member { doc, name: name.into(), kind, len: len.map(Into::into) })

@@ -1,8 +1,10 @@
 //! `cargo xtask generate`: the committed files that are made from the Rust source.
 
+pub mod abi;
 mod cpp;
 pub mod declarations;
 pub mod header;
+pub mod layout;
 mod lua;
 mod manual;
 pub mod operations;
@@ -20,6 +22,7 @@ type Generator = fn() -> Result<String>;
 const FILES: &[(&str, Generator)] = &[
     ("include/tickwire.h", header::text),
     ("include/tickwire/asobi_operations.hpp", cpp::wrappers),
+    (abi::FILE, abi::text),
     ("docs/operations.md", manual::operations),
     ("bindings/lua/asobi/api.lua", lua::wrappers),
     ("bindings/lua/asobi/core/constants.lua", lua::constants),

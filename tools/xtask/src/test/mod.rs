@@ -1,6 +1,7 @@
 //! `cargo xtask test [NAME...]`: every check, as a table of suites.
 
-mod c;
+mod abi;
+pub mod c;
 mod cpp;
 mod header;
 mod love_package;
@@ -38,6 +39,7 @@ const SUITES: &[Suite] = &[
     Suite::new("header_c", &[Need::Unix], header::as_c),
     Suite::new("header_cpp", &[Need::Unix, Need::Tool("c++")], header::as_cpp),
     Suite::new("exports", &[Need::Linux, Need::Tool("nm")], header::exports),
+    Suite::new("abi", &[], abi::run),
     Suite::new("luacheck", &[Need::Tool("luacheck")], lua::lint),
     Suite::new("lua_types", &[Need::Tool("lua-language-server")], lua::check_types),
     Suite::new("love", &[Need::Tool("love")], lua::love),

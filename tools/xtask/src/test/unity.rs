@@ -2,17 +2,15 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
 
 use super::suite::require_none;
-use crate::c::{Link, program};
 use crate::csharp::{Build, Runtime, files};
 use crate::generate::declarations::Declarations;
-use crate::generate::operations;
 use crate::generate::unity::{PACKAGE, meta, native};
+use crate::generate::{header, layout, operations};
 use crate::package::target::Target;
 use crate::package::unity::{Plugin, write};
-use crate::shell::{Run, command, files_under, root, scratch};
+use crate::shell::{Run, files_under, root, scratch};
 use crate::{Result, cargo};
 
 /// The functions that C# has no use for.
@@ -83,24 +81,6 @@ fn guide_blocks() -> Result<Vec<String>> {
     Ok(guide.split("```csharp\n").skip(1).filter_map(|rest| rest.split("```").next()).map(Into::into).collect())
 }
 
-/// A file of the size of each struct and the offset and size of each member, as the C compiler has them.
-fn c_layout(runtime: Runtime) -> Result<PathBuf> {
-    let mut body = String::new();
-    for item in Declarations::read()?.structs {
-        let name = item.name;
-        body += &format!("printf(\"{name} %zu\\n\", sizeof({name}));\n");
-        for member in item.members.iter().map(|member| &member.name) {
-            let numbers = format!("offsetof({name}, {member}), sizeof((({name} *)0)->{member})");
-            body += &format!("printf(\"{name}.{member} %zu %zu\\n\", {numbers});\n");
-        }
-    }
-    let source = scratch("unity")?.join(format!("layout-{runtime:?}.c"));
-    fs::write(&source, format!("#include <stdio.h>\n#include \"tickwire.h\"\nint main(void) {{\n{body}}}\n"))?;
-    let printer = program("unity-layout", "c99", &[&source.to_string_lossy()], Link::Shared)?;
-    fs::write(source.with_extension("txt"), command(printer).read()?)?;
-    Ok(source.with_extension("txt"))
-}
-
 /// The tests in tests/unity, and the guide's code. `TICKWIRE_TEST` picks those whose name has that text.
 pub fn run(runtime: Runtime) -> Result {
     let native = cargo::debug()?;
@@ -111,6 +91,8 @@ pub fn run(runtime: Runtime) -> Result {
         fs::write(&sources[sources.len() - 1], block)?;
     }
     let mut tests = build.runner(&build.compile("Tests.exe", &sources, &[])?)?;
+    let c_layout = scratch("unity")?.join("layout.txt");
+    fs::write(&c_layout, layout::measure(&header::text()?)?)?;
     // With this, Mono's stack traces have line numbers.
-    tests.env("MONO_ENV_OPTIONS", "--debug").arg(&native.sandbox).arg(c_layout(runtime)?).run()
+    tests.env("MONO_ENV_OPTIONS", "--debug").arg(&native.sandbox).arg(c_layout).run()
 }
