@@ -12,6 +12,11 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is two folders below the top")
 }
 
+/// Cargo's target folder.
+pub fn target_folder() -> Result<PathBuf> {
+    Ok(env::current_exe()?.ancestors().nth(2).ok_or("the task runner is not in a target folder")?.to_owned())
+}
+
 /// A folder for one job's files, beside the task runner in cargo's target folder.
 pub fn scratch(name: &str) -> Result<PathBuf> {
     let folder = env::current_exe()?.with_file_name("scratch").join(name);

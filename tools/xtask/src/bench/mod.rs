@@ -2,6 +2,7 @@
 
 pub mod cpp;
 mod love;
+mod sizes;
 pub mod sockets;
 mod unity;
 
@@ -21,6 +22,7 @@ const GROUPS: &[Task] = &[
     Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
     Task { name: "cpp", about: "columns and events through tickwire.hpp, against C", run: cpp::run },
     Task { name: "unity", about: "columns and events through C#, against C", run: unity::run },
+    Task { name: "sizes", about: "the shipped shared library, as each feature is added", run: sizes::run },
 ];
 
 fn in_rust(group: &str) -> Result {

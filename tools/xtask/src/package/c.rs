@@ -18,7 +18,7 @@ const TEMPLATES: &[(&str, &str)] = &[
 
 pub fn run(args: &[String]) -> Result {
     for target in Target::from_options(args)? {
-        let package = root().join("dist/c").join(&target.triple);
+        let package = super::folder("c").join(&target.triple);
         write(&package, &target)?;
         println!("wrote {}", package.display());
     }

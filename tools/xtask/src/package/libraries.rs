@@ -8,11 +8,14 @@ use serde_json::Value;
 
 use super::seal::seal;
 use super::target::{System, Target};
-use crate::shell::{Run, command, scratch};
+use crate::shell::{Run, command, scratch, target_folder};
 use crate::{Result, cargo};
 
 /// The oldest Android that the libraries load on.
 const ANDROID_API: u32 = 21;
+/// The oldest macOS and iOS. Left to itself, the C compiler would build ring for the newest.
+const APPLE_VERSIONS: [(&str, &str); 2] =
+    [("MACOSX_DEPLOYMENT_TARGET", "10.13"), ("IPHONEOS_DEPLOYMENT_TARGET", "12.0")];
 
 /// The stripped libraries for one target, under the names that they are shipped with.
 pub struct Libraries {
@@ -25,22 +28,24 @@ pub struct Libraries {
     pub system_libraries: Vec<String>,
 }
 
-/// Where the library is built on its own. Its files have the names of the workspace's, and would replace them.
-pub fn target_folder() -> Result<PathBuf> {
-    scratch("standalone")
-}
-
 pub fn build(target: &Target) -> Result<Libraries> {
     let system = target.system();
     let folder = scratch(&format!("libraries/{}-{}", target.triple, target.profile))?;
+    // Rustc writes it only when it runs, so it must last as long as the build does.
     let needs = target_folder()?.join(format!("{}-{}.libs", target.triple, target.profile));
     // Cargo leaves out link-time optimisation when it also builds an rlib.
     let types = if system == System::Ios { "staticlib" } else { "staticlib,cdylib" };
     let mut rustc = cargo::cargo("rustc");
     rustc.args(["--lib", "--locked", "--crate-type", types, "--profile", &target.profile]);
-    rustc.arg("--target-dir").arg(target_folder()?).arg("--message-format=json-render-diagnostics");
+    rustc.arg("--message-format=json-render-diagnostics");
     if !target.is_host() {
         rustc.args(["--target", &target.triple]);
+    }
+    if let Some(features) = &target.features {
+        rustc.args(["--no-default-features", "--features", features]);
+    }
+    if matches!(system, System::Ios | System::MacOs) {
+        rustc.envs(APPLE_VERSIONS.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
     }
     if system == System::Android {
         use_ndk(&mut rustc, target)?;
@@ -114,11 +119,16 @@ fn strip(archive: &Path, target: &Target) -> Result {
 /// Has cargo compile and link with the NDK's tools.
 fn use_ndk(cargo: &mut Command, target: &Target) -> Result {
     let (tools, name) = (ndk_tools()?, target.triple.replace('-', "_"));
-    let script = if cfg!(windows) { ".cmd" } else { "" };
-    let clang = tools.join(format!("{}{ANDROID_API}-clang{script}", target.triple.replace("armv7-", "armv7a-")));
+    let clang = tools.join(ndk_compiler(&target.triple));
     cargo.env(format!("CARGO_TARGET_{}_LINKER", name.to_uppercase()), &clang);
     cargo.env(format!("CC_{name}"), clang).env(format!("AR_{name}"), tools.join("llvm-ar"));
     Ok(())
+}
+
+/// The name of the NDK's C compiler for a target.
+pub fn ndk_compiler(triple: &str) -> String {
+    let script = if cfg!(windows) { ".cmd" } else { "" };
+    format!("{}{ANDROID_API}-clang{script}", triple.replace("armv7-", "armv7a-"))
 }
 
 fn ndk_tools() -> Result<PathBuf> {

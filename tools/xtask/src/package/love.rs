@@ -16,7 +16,7 @@ pub fn run(args: &[String]) -> Result {
     let build = |target: &Target| Ok((platform(target)?, target.shared_library()?));
     let targets = Target::from_options(args)?;
     let libraries = targets.iter().map(build).collect::<Result<Vec<_>>>()?;
-    let package = root().join("dist/love");
+    let package = super::folder("love");
     write(&package, &libraries)?;
     notices::write(&package.join("asobi"), &targets)?;
     println!("wrote {}", package.display());

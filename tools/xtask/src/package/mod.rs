@@ -2,7 +2,12 @@
 //!
 //! Each package takes its targets from [`target::Target::from_options`] and ends with [`notices::write`].
 
+use std::env;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
 use crate::Result;
+use crate::shell::{command, root};
 use crate::task::{Task, dispatch};
 
 pub mod c;
@@ -21,4 +26,16 @@ const PACKAGES: &[Task] = &[
 
 pub fn run(args: &[String]) -> Result {
     dispatch("cargo xtask package", PACKAGES, args)
+}
+
+/// Where a package goes: in dist/, or in the folder that `TICKWIRE_DIST` names.
+fn folder(name: &str) -> PathBuf {
+    root().join(env::var_os("TICKWIRE_DIST").unwrap_or("dist".into())).join(name)
+}
+
+/// The command that writes a package of debug builds in `dist`.
+pub fn debug_command(name: &str, dist: &Path) -> Result<Command> {
+    let mut package = command(env::current_exe()?);
+    package.args(["package", name, "--profile=dev"]).env("TICKWIRE_DIST", dist);
+    Ok(package)
 }

@@ -16,15 +16,25 @@ pub const FILE: &str = "THIRD-PARTY-NOTICES.txt";
 
 const INTRODUCTION: &str = "\
 Tickwire's library contains the Rust standard library (MIT OR Apache-2.0, copyright The Rust Project Developers)
-and the crates below. Ship this file with your game.
+and, depending on its platform and features, the crates below. Ship this file with your game.
 ";
+
+/// The notices always cover these, so that packages which were built on different machines can be merged.
+const USUAL_TARGETS: [&str; 5] = [
+    "aarch64-apple-darwin",
+    "aarch64-apple-ios",
+    "aarch64-linux-android",
+    "x86_64-pc-windows-msvc",
+    "x86_64-unknown-linux-gnu",
+];
 
 /// Writes [`FILE`] in `folder`, for the libraries of these targets.
 pub fn write(folder: &Path, targets: &[Target]) -> Result {
-    let linked = linked_crates(targets)?;
+    let triples: BTreeSet<_> = targets.iter().map(|target| &*target.triple).chain(USUAL_TARGETS).collect();
+    let linked = linked_crates(&triples)?;
     let mut metadata = cargo("metadata");
     metadata.args(["--locked", "--format-version=1"]);
-    metadata.args(targets.iter().map(|target| format!("--filter-platform={}", target.triple)));
+    metadata.args(triples.iter().map(|triple| format!("--filter-platform={triple}")));
     let metadata: Value = serde_json::from_str(&metadata.read()?)?;
 
     let mut notices = format!("{INTRODUCTION}\n");
@@ -58,10 +68,10 @@ pub fn write(folder: &Path, targets: &[Target]) -> Result {
 }
 
 /// Each as "name v1.2.3". `cargo metadata` would also count what only the tests' features bring in.
-fn linked_crates(targets: &[Target]) -> Result<BTreeSet<String>> {
+fn linked_crates(triples: &BTreeSet<&str>) -> Result<BTreeSet<String>> {
     let mut tree = cargo("tree");
     tree.args(["--locked", "--package=tickwire", "--edges=normal,no-proc-macro", "--prefix=none"]);
-    let tree = tree.args(targets.iter().map(|target| format!("--target={}", target.triple))).read()?;
+    let tree = tree.args(triples.iter().map(|triple| format!("--target={triple}"))).read()?;
     Ok(tree.lines().map(|line| line.split(" (").next().unwrap_or(line).to_owned()).collect())
 }
 

@@ -8,11 +8,13 @@ use crate::Result;
 use crate::shell::{Run, command};
 use crate::task::options;
 
-/// One platform, by its Rust target triple, and the Cargo profile to build it with.
+/// One platform, by its Rust target triple, and how to build for it.
 #[derive(Clone)]
 pub struct Target {
     pub triple: String,
     pub profile: String,
+    /// Cargo features, in place of the default ones.
+    pub features: Option<String>,
 }
 
 /// The kinds of platform that name or link libraries differently.
@@ -28,19 +30,20 @@ pub enum System {
 }
 
 impl Target {
-    /// The release build for this machine.
+    /// The build that is shipped for this machine.
     pub fn host() -> Self {
-        Self { triple: env!("TARGET").to_owned(), profile: "release".to_owned() }
+        Self { triple: env!("TARGET").to_owned(), profile: "dist".to_owned(), features: None }
     }
 
-    /// The targets that `--target TRIPLE` options name, or else the host. `--profile dev` makes them debug builds.
+    /// The targets that `--target TRIPLE` options name, or else the host. `--profile` and `--features` apply to all.
     pub fn from_options(args: &[String]) -> Result<Vec<Self>> {
         let (mut host, mut triples, mut rest) = (Self::host(), Vec::new(), args);
         while let Some(first) = rest.first() {
             let (option, after) = rest.split_at(rest.len().min(if first.contains('=') { 1 } else { 2 }));
-            let [triple, profile] = options(option, ["--target", "--profile"])?;
+            let [triple, profile, features] = options(option, ["--target", "--profile", "--features"])?;
             triples.extend(triple.filter(|triple| !triples.contains(triple)));
             host.profile = profile.map_or(host.profile, str::to_owned);
+            host.features = features.map(str::to_owned).or(host.features);
             rest = after;
         }
         if triples.is_empty() {

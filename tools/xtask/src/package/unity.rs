@@ -24,7 +24,7 @@ pub fn run(args: &[String]) -> Result {
     let plugins = targets.iter().map(Plugin::of).collect::<Result<Vec<_>>>()?;
     let build = |target: &Target| target.libraries().map(|built| built.shared.unwrap_or(built.archive));
     let libraries = targets.iter().map(build).collect::<Result<Vec<_>>>()?;
-    let package = root().join("dist/unity");
+    let package = super::folder("unity");
     write(&package, plugins.into_iter().zip(libraries))?;
     notices::write(&package, &targets)?;
     fs::write(package.join(format!("{}.meta", notices::FILE)), meta::plain(notices::FILE))?;
