@@ -21,7 +21,7 @@ pub fn build(name: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
 }
 
 /// Runs a program with the URL and certificate of a new TLS sandbox that has these options.
-fn over_tls(program: &mut Command, options: &[&str]) -> Result {
+pub fn over_tls(program: &mut Command, options: &[&str]) -> Result {
     let certificate = scratch("c")?.join("ca.pem");
     let sandbox = Sandbox::start(options.iter().map(Path::new).chain([Path::new("--tls"), &certificate]))?;
     program.arg(&sandbox.url).arg(certificate).run()
@@ -71,7 +71,7 @@ pub fn valgrind() -> Result {
 }
 
 /// Runs the Freelay program against a new broker over wss, ending with this many clients made and destroyed.
-fn with_broker(program: &mut Command, cycles: &str) -> Result {
+pub fn with_broker(program: &mut Command, cycles: &str) -> Result {
     let (certificate, profile) = (scratch("c")?.join("broker.pem"), scratch("c")?.join("player.grpf"));
     let broker = Sandbox::broker([Path::new("--tls"), &certificate])?;
     program.args(broker.other_urls.last()).args([certificate, profile]).arg(cycles).run()

@@ -4,6 +4,7 @@ mod abi;
 pub mod c;
 mod cpp;
 mod header;
+pub mod installed;
 mod love_package;
 mod lua;
 mod rust;
@@ -57,6 +58,11 @@ const SUITES: &[Suite] = &[
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),
     Suite::ignored("freelay_mosquitto", &[Need::Tool("mosquitto")]),
+    Suite::new("installed_crate", &[Need::Linux, Need::Tool("git")], installed::published_crate),
+    Suite::new("installed_git", &[Need::Linux, Need::Tool("git")], installed::git_dependency),
+    // Last: a package's build replaces the workspace's debug library, which cargo would then build again.
+    Suite::new("installed_c", &[Need::Linux, Need::Tool("cmake"), Need::Tool("pkg-config")], installed::c),
+    Suite::new("installed_love", &[Need::Tool("love")], installed::love),
 ];
 
 pub fn run(names: &[String]) -> Result {
