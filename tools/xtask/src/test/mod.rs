@@ -7,6 +7,7 @@ mod header;
 pub mod installed;
 mod love_package;
 mod lua;
+mod release;
 mod rust;
 mod suite;
 mod unity;
@@ -54,6 +55,8 @@ const SUITES: &[Suite] = &[
     Suite::new("unity_package", &[], unity::package),
     Suite::new("unity_mono", &[Need::Linux, Need::Tool("dotnet"), Need::Tool("mono")], || unity::run(Runtime::Mono)),
     Suite::new("unity_dotnet", &[Need::Linux, Need::Tool("dotnet")], || unity::run(Runtime::Dotnet)),
+    Suite::new("workflows", &[Need::Tool("actionlint")], release::workflows),
+    Suite::new("dependencies", &[Need::Tool("cargo-deny")], release::dependencies),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),
