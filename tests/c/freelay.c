@@ -184,7 +184,9 @@ int main(int argc, char **argv) {
     url = (tickwire_text){TICKWIRE_STR(argv[1])};
     base.broker_urls = &url;
     base.handshake_timeout_ms = 60000;
+#ifdef __linux__
     int threads_before = threads(), descriptors_before = descriptors();
+#endif
 
     tickwire_profile *profile = profiles(argv[3]);
     tickwire_freelay_config config = base;
@@ -206,5 +208,7 @@ int main(int argc, char **argv) {
     tickwire_freelay_destroy(bob.client);
 
     cycles(atoi(argv[4]));
+#ifdef __linux__
     UNTIL(threads() == threads_before && descriptors() == descriptors_before, 0);
+#endif
 }

@@ -20,7 +20,12 @@ void sleep_ms(long ms) { nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 100
 
 bool equals(tickwire_text text, const char *expected) { return text.len == strlen(expected) && contains(text, expected); }
 
-bool contains(tickwire_text text, const char *part) { return !*part || memmem(text.ptr, text.len, part, strlen(part)); }
+bool contains(tickwire_text text, const char *part) {
+    for (size_t at = 0, len = strlen(part); at + len <= text.len; at++) {
+        if (len == 0 || memcmp(text.ptr + at, part, len) == 0) return true;
+    }
+    return false;
+}
 
 #ifdef __linux__
 static int threads_at_start;

@@ -3,6 +3,7 @@
 mod bench;
 mod c;
 mod cargo;
+mod cross;
 mod csharp;
 mod demo;
 mod generate;
@@ -25,6 +26,7 @@ const TASKS: &[Task] = &[
     Task { name: "bench", about: "[NAME...]  runs every group of benchmarks, or these", run: bench::run },
     Task { name: "generate", about: "rewrites the generated files", run: generate::run },
     Task { name: "package", about: "NAME  builds a package in dist/", run: package::run },
+    Task { name: "cross", about: "[TRIPLE...] [--rustc PATH]  builds and tests for other platforms", run: cross::run },
 ];
 
 fn main() -> ExitCode {
