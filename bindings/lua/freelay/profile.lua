@@ -15,7 +15,7 @@ local function wrap(handle, code, message)
 		return nil, message, code
 	end
 	local peer_id, public_key = handle:peer()
-	return setmetatable({ peer_id = peer_id, public_key = public_key, _handle = handle }, Profile)
+	return setmetatable({ peer_id = peer_id, public_key = public_key, _handle = handle }, Profile), nil, nil
 end
 
 local function text(name, value)
