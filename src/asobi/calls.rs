@@ -93,7 +93,7 @@ impl Session {
     /// Takes on tokens that the game saved. A refresh token alone is enough.
     pub fn set_tokens(&mut self, now: Duration, tokens: Tokens) {
         self.cx.now = now;
-        self.auth.replace(&mut self.cx, tokens);
+        self.auth.set_tokens(&mut self.cx, tokens);
         self.progress();
     }
 

@@ -114,12 +114,12 @@ impl Session {
 
     pub(super) fn progress_connection(&mut self) {
         let Self { connection, auth, cx, .. } = self;
-        let greeted =
-            connection.state != ConnectionState::Connecting || matches!(connection.phase, Phase::Greeting(..));
-        if greeted
-            && connection.state != ConnectionState::Disconnected
-            && connection.stamp.identity != auth.stamp.identity
-        {
+        let has_lost_its_player = match (connection.state, &connection.phase) {
+            (ConnectionState::Disconnected, _) | (ConnectionState::Connecting, Phase::AwaitingToken) => false,
+            (ConnectionState::Connecting, Phase::Opening(..)) => !auth.may_have_access(),
+            _ => connection.stamp.identity != auth.stamp.identity,
+        };
+        if has_lost_its_player {
             // A socket belongs to the player who opened it.
             let failure = auth.setback.clone().filter(|_| !auth.may_have_access());
             return self.end_connection(failure);
@@ -136,6 +136,11 @@ impl Session {
 
     pub(super) fn handle_socket_opened(&mut self) {
         let Phase::Opening(link, _) = self.connection.phase else { return };
+        // While the socket opened, a sign-in or a refresh may have begun, whose token is the one to greet with.
+        if !matches!(self.auth.access(&mut self.cx), Access::Ready) {
+            self.connection.phase = Phase::AwaitingToken;
+            return self.cx.out.push(link, Output::Close);
+        }
         let mut payload = serde_json::json!({ "token": self.auth.tokens.access });
         if self.settings.binary_wire || self.settings.datagram {
             payload["wire"] = "binary".into();

@@ -52,6 +52,10 @@ impl Failure {
         self.kind == ErrorKind::Refused && matches!(self.code.as_str(), UNAUTHENTICATED | "invalid_token")
     }
 
+    pub(super) fn player_changed() -> Self {
+        Self::local(ErrorKind::InvalidState, "the player changed while this was under way")
+    }
+
     pub(super) fn signed_out(message: impl Into<String>) -> Self {
         Self { code: UNAUTHENTICATED.to_owned(), ..Self::local(ErrorKind::InvalidState, message) }
     }

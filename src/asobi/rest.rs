@@ -41,6 +41,10 @@ struct Call {
     /// None while it waits for a token.
     link: Option<Link>,
     stamp: Stamp,
+    /// Whether it was made during a sign-in, and so belongs to no player until it is sent.
+    follows_sign_in: bool,
+    /// A sign-in's place among the game's choices of player.
+    choice: Option<u64>,
     /// The 401 that it is being repeated after.
     rejection: Option<Exchange>,
 }
@@ -64,11 +68,11 @@ impl Rest {
             (request.bearer, request.body) = (auth.tokens.access.clone(), auth.refresh_body());
             auth.sign_out(cx);
         }
-        auth.signing_in += u32::from(role == Role::SignIn);
+        let choice = (role == Role::SignIn).then(|| auth.begin_sign_in());
         let needs_no_token = matches!(role, Role::SignIn | Role::Logout) || !auth.may_have_access();
         let link = needs_no_token.then(|| cx.out.request(request.clone()));
-        let deadline = cx.now + cx.request_timeout;
-        self.0.push_back(Call { id, role, request, deadline, link, stamp: auth.stamp, rejection: None });
+        let (deadline, stamp, follows_sign_in) = (cx.now + cx.request_timeout, auth.stamp, auth.is_signing_in());
+        self.0.push_back(Call { id, role, request, deadline, link, stamp, follows_sign_in, choice, rejection: None });
     }
 
     /// Sends the requests that waited for a token, or fails them if none is coming.
@@ -77,9 +81,11 @@ impl Rest {
             if call.link.is_some() {
                 return true;
             }
-            // A request is never repeated in another player's name.
-            if let Some(rejection) = call.rejection.take_if(|_| call.stamp.identity != auth.stamp.identity) {
-                cx.queue.push_reply(Reply { payload: rejection.payload, ..Reply::empty(call.id, rejection.failure) });
+            // A request never goes in another player's name.
+            if !call.follows_sign_in && call.stamp.identity != auth.stamp.identity {
+                let unsent = || Exchange::lost(auth.setback.clone().unwrap_or_else(Failure::player_changed), false);
+                let Exchange { payload, failure, .. } = call.rejection.take().unwrap_or_else(unsent);
+                cx.queue.push_reply(Reply { payload, ..Reply::empty(call.id, failure) });
                 return false;
             }
             match auth.access(cx) {
@@ -87,7 +93,7 @@ impl Rest {
                 Access::Ready => {
                     let bearer = auth.tokens.access.clone();
                     call.link = Some(cx.out.request(HttpRequest { bearer, ..call.request.clone() }));
-                    call.stamp = auth.stamp;
+                    (call.stamp, call.follows_sign_in) = (auth.stamp, false);
                 }
                 Access::Missing(failure) => {
                     cx.queue.push_failure(call.id, failure);
@@ -102,8 +108,11 @@ impl Rest {
         let Some(at) = self.0.iter().position(|call| call.link == Some(link)) else { return };
         let call = &mut self.0[at];
         let had_token = !matches!(call.role, Role::SignIn | Role::Logout) && auth.may_have_access();
+        // An extension that refuses a fresh token has reasons of its own, which must not sign the player out.
+        let is_its_own = matches!(call.role, Role::Raw | Role::Rpc) && call.rejection.is_some();
         if let Some(failure) = exchange.failure.as_ref().filter(|failure| failure.status == 401)
             && had_token
+            && !is_its_own
             && failure.is_unauthenticated()
             && auth.handle_rejection(cx, call.stamp, call.rejection.is_some(), failure)
         {
@@ -129,26 +138,21 @@ impl Rest {
 impl Call {
     fn finish(self, cx: &mut Context, auth: &mut Auth, exchange: Exchange) {
         let Exchange { mut payload, mut failure, .. } = exchange;
-        auth.signing_in -= u32::from(self.role == Role::SignIn);
+        if self.role != Role::Raw && !payload.raw().is_empty() && payload.nodes().is_empty() {
+            let not_json = || Failure::local(ErrorKind::Protocol, "the reply is not JSON: is the url an Asobi server?");
+            failure.get_or_insert_with(not_json);
+        }
+        if let Some(choice) = self.choice {
+            failure = auth.finish_sign_in(cx, choice, failure.map_or(Ok(payload.root()), Err));
+        }
         let same_player = self.stamp.identity == auth.stamp.identity;
-        let is_json = payload.raw().is_empty() || !payload.nodes().is_empty();
         match self.role {
             _ if failure.is_some() => {}
-            Role::Raw => {}
-            _ if !is_json => {
-                failure =
-                    Some(Failure::local(ErrorKind::Protocol, "the reply is not JSON: is the url an Asobi server?"));
-            }
-            Role::SignIn | Role::Upgrade if same_player => failure = auth.adopt(cx, payload.root()),
-            Role::SignIn | Role::Upgrade => {
-                failure = Some(Failure::local(ErrorKind::InvalidState, "the player changed while this was under way"));
-            }
-            Role::Erase if same_player => auth.sign_out(cx),
+            Role::Upgrade if same_player => failure = auth.renew(cx, payload.root()),
+            Role::Upgrade => failure = Some(Failure::player_changed()),
+            Role::Erase if same_player => auth.drop_tokens(cx),
             Role::Rpc => payload = payload.member("payload").member("result"),
             _ => {}
-        }
-        if self.role == Role::SignIn {
-            auth.setback.clone_from(&failure);
         }
         cx.queue.push_reply(Reply { payload, ..Reply::empty(self.id, failure) });
     }

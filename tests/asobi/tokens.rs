@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use tickwire::ErrorKind;
-use tickwire::asobi::{Event, Failure, Input, Settings, Tokens};
+use tickwire::asobi::{Event, Failure, Input, Link, RequestId, Settings, Tokens};
 use tickwire_sandbox::asobi::Config;
 
 use crate::support::script::Script;
@@ -14,7 +14,7 @@ fn signed_in() -> Sim {
 }
 
 /// A script whose request has been answered with a 401, so that a refresh is under way.
-fn refreshing() -> (Script, tickwire::asobi::RequestId) {
+fn refreshing() -> (Script, RequestId) {
     let mut script = Script::signed_in(Settings::default());
     let request = script.call("economy.purchase", json!({ "listing_id": "l" }));
     script.answer_http(401, "");
@@ -174,4 +174,116 @@ fn logging_out_erasing_and_changing_player_close_the_socket() {
 #[test]
 fn tokens_are_not_printed() {
     assert!(!format!("{:?}", Tokens::new("s3cret", "s3cret", "me").unwrap()).contains("s3cret"));
+}
+
+fn log_in(script: &mut Script, name: &str) -> (RequestId, Link) {
+    let request = script.call("auth.login", json!({ "username": name, "password": "p" }));
+    script.flush();
+    (request, script.requests.last().unwrap().0)
+}
+
+fn grant(script: &mut Script, link: Link, name: &str) {
+    let pair = json!({ "access_token": name, "refresh_token": format!("{name}'s"), "player_id": name });
+    script.respond(link, 200, &pair.to_string());
+    script.flush();
+}
+
+#[test]
+fn the_games_last_choice_of_player_stands_in_whatever_order_the_replies_come() {
+    for order in [[0, 1], [1, 0]] {
+        let mut script = Script::signed_in(Settings::default());
+        let names = ["ann", "bob"];
+        let sign_ins = names.map(|name| log_in(&mut script, name));
+        let saves = script.call("saves.list", json!({}));
+        order.into_iter().for_each(|at| grant(&mut script, sign_ins[at].1, names[at]));
+        assert_eq!((script.outcome(sign_ins[1].0), script.batch.tokens.player_id.as_str()), ("ok", "bob"));
+        assert_eq!((script.reply(saves), script.requests[2].1.bearer.as_str()), (None, "bob"));
+    }
+
+    let mut script = Script::new(Settings::default());
+    let (sign_in, link) = log_in(&mut script, "ann");
+    script.call("auth.logout", json!({}));
+    grant(&mut script, link, "ann");
+    assert_eq!((script.outcome(sign_in), &script.batch.tokens), ("invalid_state", &Tokens::default()));
+}
+
+#[test]
+fn old_tokens_that_expire_do_not_spoil_a_sign_in() {
+    let (mut script, _) = refreshing();
+    let (refresh, (sign_in, link)) = (script.requests[1].0, log_in(&mut script, "ann"));
+    script.respond(refresh, 401, "");
+    grant(&mut script, link, "ann");
+    assert_eq!((script.outcome(sign_in), script.batch.tokens.access.as_str()), ("ok", "ann"));
+}
+
+#[test]
+fn a_request_that_waits_for_a_token_goes_in_no_other_players_name() {
+    // The player's id is not known until the socket's greeting.
+    let mut script = Script::new(Settings::default());
+    script.session.set_tokens(ms(0), Tokens::new("", "saved", "").unwrap());
+    let purchase = script.call("economy.purchase", json!({ "listing_id": "l" }));
+    let (_, link) = log_in(&mut script, "ann");
+    grant(&mut script, link, "ann");
+    assert_eq!((script.outcome(purchase), script.requests.len()), ("invalid_state", 2));
+
+    let mut script = Script::signed_in(Settings::default());
+    log_in(&mut script, "ann");
+    let save = script.call("saves.put", json!({ "slot": "1", "data": { "of": "ann" } }));
+    script.answer_http(401, r#"{"error":{"code":"auth.invalid_credentials"}}"#);
+    assert_eq!((script.outcome(save), script.requests.len()), ("auth.invalid_credentials", 1));
+    assert_eq!(script.batch.tokens.player_id, "me");
+}
+
+#[test]
+fn tokens_from_the_game_are_another_players_unless_something_shows_otherwise() {
+    for (access, refresh, id, stays) in
+        [("", "other", "", false), ("new", "new", "me", true), ("", "refresh", "", true), ("access", "", "you", false)]
+    {
+        let mut script = Script::connected(Settings::default());
+        script.session.set_tokens(ms(0), Tokens::new(access, refresh, id).unwrap());
+        script.flush();
+        let kept = (!script.story().contains(&"disconnected"), script.batch.tokens.player_id == "me");
+        assert_eq!(kept, (stays, stays), "{access:?} {refresh:?} {id:?}");
+    }
+}
+
+#[test]
+fn a_games_outdated_copy_of_the_tokens_does_not_undo_a_refresh() {
+    let (mut script, request) = refreshing();
+    let outdated = || Tokens::new("", "refresh", "").unwrap();
+    script.session.set_tokens(ms(0), outdated());
+    script.answer_http(200, r#"{"access_token":"a2","refresh_token":"r2"}"#);
+    script.session.set_tokens(ms(0), outdated());
+    script.answer_http(200, "{}");
+    assert_eq!((script.outcome(request), script.batch.tokens.refresh.as_str(), script.requests.len()), ("ok", "r2", 3));
+}
+
+#[test]
+fn an_extension_that_refuses_a_fresh_token_signs_nobody_out() {
+    for (operation, arguments) in
+        [("http.request", json!({ "method": "GET", "path": "/hook" })), ("rpc.post", json!({ "method": "a.b" }))]
+    {
+        let mut script = Script::connected(Settings::default());
+        let request = script.call(operation, arguments);
+        script.answer_http(401, "");
+        script.answer_http(200, r#"{"access_token":"a2","refresh_token":"r2"}"#);
+        script.answer_http(401, "");
+        assert_eq!((script.outcome(request), script.story()), ("unauthenticated", vec!["connected", "tokens"]));
+    }
+}
+
+#[test]
+fn a_socket_that_is_opening_follows_a_sign_out_or_a_sign_in() {
+    let mut script = Script::signed_in(Settings::default());
+    script.session.connect(ms(0)).unwrap();
+    script.call("auth.logout", json!({}));
+    script.flush();
+    assert_eq!((script.story(), script.sent.len()), (vec!["signed out", "disconnected"], 0));
+
+    let mut script = Script::signed_in(Settings::default());
+    script.session.connect(ms(0)).unwrap();
+    let (_, link) = log_in(&mut script, "ann");
+    grant(&mut script, link, "ann");
+    let greetings: Vec<_> = script.sent.iter().map(|(_, message)| &message["payload"]["token"]).collect();
+    assert_eq!(greetings, ["ann"]);
 }
