@@ -48,7 +48,7 @@ pub(super) struct Seats {
     pub world: Option<Seat>,
     pub game: Option<Seat>,
     channels: Vec<String>,
-    /// States may still be on their way from a match that was left.
+    /// States may still come from a match that was left, or that holds the seat of an earlier connection.
     left_match: bool,
     unclaimed_until: Option<Duration>,
     /// Whether the world was last regained by a join, and not by the server re-attaching the player.
@@ -220,7 +220,7 @@ impl Session {
             }
             Err(failure) => {
                 self.cx.queue.push(Event::RejoinFailed(Box::new(failure)));
-                self.vacate(place);
+                self.leave(place);
             }
         }
     }

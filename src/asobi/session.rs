@@ -206,7 +206,7 @@ impl Session {
             self.seats.deadline(),
             self.inputs.deadline(),
             self.plane.deadline(),
-            self.resyncs.deadline(),
+            self.connection.open_link().and(self.resyncs.deadline()),
             self.server_time.ask_at,
             self.cx.world.deadline(),
         ];

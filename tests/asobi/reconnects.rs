@@ -1,9 +1,11 @@
 //! Losing the connection, and getting back.
 
 use serde_json::json;
-use tickwire::asobi::{ConnectionState, Event, Settings};
+use tickwire::ErrorKind;
+use tickwire::asobi::{ConnectionState, Event, Failure, Input, Settings};
 use tickwire_sandbox::asobi::{Config, Mode};
 
+use crate::support::script::Script;
 use crate::support::sim::Sim;
 use crate::support::*;
 
@@ -81,15 +83,41 @@ fn a_refused_rejoin_is_told_once_and_empties_the_view() {
     sim.assert_view_is_right();
 }
 
-#[test]
-fn a_match_is_joined_again_at_once() {
-    let mut script = script::Script::connected(Settings::default());
+/// In a match, with the connection lost and the next one's greeting yet to be answered.
+fn cut_from_a_match() -> Script {
+    let mut script = Script::connected(Settings::default());
     script.call("match.join", json!({ "match_id": "m", "ctx": { "code": "1234" } }));
     script.answer("match.join", "match.joined", json!({ "match_id": "m" }));
-    let (socket, failure) =
-        (script.socket.unwrap(), tickwire::asobi::Failure::local(tickwire::ErrorKind::Network, "reset"));
-    script.input(socket, tickwire::asobi::Input::Lost { failure, may_have_been_sent: true });
+    let (socket, failure) = (script.socket.unwrap(), Failure::local(ErrorKind::Network, "reset"));
+    script.input(socket, Input::Lost { failure, may_have_been_sent: true });
     script.run(ms(250));
+    script
+}
+
+/// The server counts a connection that died in silence for a minute, and sends the match's states to both.
+#[test]
+fn a_match_that_refuses_the_rejoin_stays_out_of_view() {
+    let mut script = cut_from_a_match();
+    script.answer("session.connect", "session.connected", json!({}));
+    script.answer("match.join", "error", json!({ "reason": "match_full" }));
+    script.push("match.state", json!({ "updates": [{ "op": "u", "id": "rival", "x": 1 }] }));
+    assert_eq!((script.mirror.entities.len(), script.batch.status.in_match), (0, false));
+    assert_eq!(script.story(), ["connected", "reconnecting", "rejoin failed", "reconnected"]);
+}
+
+#[test]
+fn a_gap_before_the_greeting_is_answered_waits_for_it() {
+    let mut script = cut_from_a_match();
+    script.push("world.tick", json!({ "zone": [0, 0], "frame_seq": 1, "kf": true, "tick": 0, "updates": [] }));
+    script.push("world.tick", json!({ "zone": [0, 0], "frame_seq": 3, "tick": 9, "updates": [] }));
+    script.run(secs(1));
+    script.answer("session.connect", "session.connected", json!({}));
+    assert_eq!(script.sent_of("world.resync").len(), 1);
+}
+
+#[test]
+fn a_match_is_joined_again_at_once() {
+    let mut script = cut_from_a_match();
     script.answer("session.connect", "session.connected", json!({}));
     assert_eq!(script.sent_of("match.join")[1].1["payload"], json!({ "match_id": "m", "ctx": { "code": "1234" } }));
     script.answer("match.join", "match.joined", json!({ "match_id": "m" }));
@@ -126,7 +154,7 @@ fn a_link_that_dies_in_silence_is_noticed_within_ten_seconds() {
 
 #[test]
 fn after_a_clock_jump_a_live_link_is_kept_and_a_dead_one_noticed() {
-    let mut script = script::Script::connected(Settings::default());
+    let mut script = Script::connected(Settings::default());
     script.now += secs(86_400);
     script.run(secs(30));
     assert_eq!(script.story(), ["connected"]);
