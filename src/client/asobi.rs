@@ -258,6 +258,7 @@ fn parse_server(url: &str) -> Result<(Address, String)> {
         return Err(Error::argument("url: an Asobi server's address has no query: remove the ? and what follows"));
     }
     let path = address.path().trim_end_matches('/');
-    let prefix = ["/ws", "/api/v1"].iter().find_map(|own| path.strip_suffix(own)).unwrap_or(path).to_owned();
+    let own = ["/ws", "/api/v1"].into_iter().find(|own| path.to_ascii_lowercase().ends_with(own));
+    let prefix = path[..path.len() - own.map_or(0, str::len)].to_owned();
     Ok((address, prefix))
 }

@@ -102,9 +102,10 @@ pub struct Address {
 }
 
 impl Address {
-    /// Reads `scheme://host[:port][/path][?query]`, with any spaces around it.
+    /// Reads `scheme://host[:port][/path][?query]`, with any spaces, quotes or byte order mark around it.
     pub fn parse(text: &str) -> Result<Self, AddressError> {
-        let (scheme, rest) = text.trim().split_once("://").ok_or(AddressError::NoScheme)?;
+        let text = text.trim_matches(|c: char| c.is_whitespace() || c == '"' || c == '\u{feff}');
+        let (scheme, rest) = text.split_once("://").ok_or(AddressError::NoScheme)?;
         let scheme = Scheme::ALL
             .into_iter()
             .find(|known| known.as_str().eq_ignore_ascii_case(scheme))

@@ -31,16 +31,18 @@ pub(super) fn client_config(ca_pem: &[u8]) -> Result<Arc<ClientConfig>, NetError
 
 fn add_own_roots(roots: &mut RootCertStore, pem: &[u8]) -> Result<(), String> {
     let public_roots = roots.len();
-    // Windows editors save text with a byte order mark.
-    let pem = pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem);
-    for (number, certificate) in (1..).zip(CertificateDer::pem_slice_iter(pem)) {
+    // The parser passes over a boundary that does not start its line: after a byte order mark or an indent, or where
+    // files were joined or line breaks lost.
+    let text = String::from_utf8_lossy(pem).replace("-----BEGIN ", "\n-----BEGIN ").replace("-----END ", "\n-----END ");
+    let text = text.replace(" CERTIFICATE-----", " CERTIFICATE-----\n");
+    for (number, certificate) in (1..).zip(CertificateDer::pem_slice_iter(text.as_bytes())) {
         let certificate =
             certificate.map_err(|_| format!("is not valid PEM: block {number} is damaged or cut short"))?;
         roots.add(certificate).map_err(|_| format!("block {number} is not a valid X.509 certificate"))?;
     }
     if !pem.is_empty() && roots.len() == public_roots {
         return Err("holds no certificate; give the text of a PEM file, from \
-                    -----BEGIN CERTIFICATE----- on, and not a path, a key or DER"
+                    -----BEGIN CERTIFICATE----- on, and not a path, a key, DER or UTF-16"
             .into());
     }
     Ok(())

@@ -20,6 +20,7 @@ fn pasted_addresses_work() {
         "  http://127.0.0.1:PORT/\n",
         "HTTP://LOCALHOST:PORT",
         "ws://127.0.0.1:PORT/ws",
+        "\u{feff}\"WS://LOCALHOST:PORT/WS\"\r\n",
         "http://127.0.0.1:PORT/api/v1/",
     ] {
         assert!(!Player::connected(AsobiConfig::new(url.replace("PORT", &port.to_string()))).id().is_empty());

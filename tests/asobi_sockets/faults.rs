@@ -37,6 +37,20 @@ fn no_call_waits_for_a_stalled_resolver() {
 }
 
 #[test]
+fn no_call_waits_for_a_stalled_server() {
+    let stalled = TcpListener::bind("127.0.0.1:0").unwrap();
+    for (scheme, no_thread) in [("http", false), ("http", true), ("https", false), ("https", true)] {
+        let url = format!("{scheme}://{}", stalled.local_addr().unwrap());
+        let mut player = Player::new(AsobiConfig { no_thread, ..AsobiConfig::new(url) });
+        player.set_tokens(Tokens::new("access", "", "").unwrap()).unwrap();
+        for request in [player.connect().unwrap(), player.start("saves.list", json!({}))] {
+            assert_eq!(player.wait(request, ms(20)).unwrap_err().kind, ErrorKind::Timeout);
+        }
+        assert_eq!(player.poll().unwrap().status.connection, ConnectionState::Connecting);
+    }
+}
+
+#[test]
 fn reconnecting_through_each_kind_of_failure_ends_in_success_or_one_final_event() {
     let sandbox = Sandbox::start(Config { tls: true, ..Config::default() }).unwrap();
     let not_tls = TcpListener::bind("127.0.0.1:0").unwrap();

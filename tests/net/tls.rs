@@ -24,6 +24,34 @@ fn a_bundle_saved_on_windows_is_trusted() {
 }
 
 #[test]
+fn a_bundle_that_was_pasted_or_joined_is_trusted() {
+    let (other, authority) = (Authority::new("other"), Authority::new("ours"));
+    let (first, ours, server) = (other.pem(), authority.pem(), address("https", authority.serve(greet)));
+    for bundle in [
+        format!("{first}\u{feff}{ours}"),
+        format!("{}{ours}", first.trim_end()),
+        format!("\t{ours}").replace('\n', "\n\t"),
+        ours.replace('\n', " "),
+        ours.replace('\n', ""),
+    ] {
+        let mut client = Client::with(|config| config.ca_pem = bundle.into());
+        let link = client.get(&server);
+        assert_eq!(client.next(link), ok("hello"));
+    }
+}
+
+#[test]
+fn empty_or_corrupt_system_roots_change_nothing() {
+    let this_program = std::env::current_exe().unwrap();
+    for roots in [std::path::Path::new(""), &this_program] {
+        let mut tests = std::process::Command::new(&this_program);
+        tests.args(["a_bundle_saved_on_windows_is_trusted", "each_certificate_fault_has_its_own_message"]);
+        let report = tests.env("SSL_CERT_FILE", roots).env("SSL_CERT_DIR", roots).output().unwrap().stdout;
+        assert!(String::from_utf8_lossy(&report).contains("ok. 2 passed"));
+    }
+}
+
+#[test]
 fn a_bad_ca_text_is_refused_at_once() {
     let pem = Authority::new("test").pem();
     for (ca_pem, words) in [
