@@ -59,7 +59,8 @@ impl From<MqttError> for Malformed {
 /// The first packet and its length, which for an oversized publish may exceed `bytes`. None if more must come first.
 pub(super) fn read(bytes: &[u8]) -> Result<Option<(Packet<'_>, usize)>, Malformed> {
     let Some((&first, rest)) = bytes.split_first() else { return Ok(None) };
-    if ![CONNACK, PUBLISH, PUBACK, SUBACK, UNSUBACK, PINGRESP].contains(&(first >> 4)) {
+    // Only a PUBLISH has flags (section 2.2.2).
+    if !matches!((first >> 4, first & 15), (PUBLISH, _) | (CONNACK | PUBACK | SUBACK | UNSUBACK | PINGRESP, 0)) {
         return Err(Malformed);
     }
     let Some(last_digit) = rest.iter().take(4).position(|digit| digit & 0x80 == 0) else {
@@ -67,6 +68,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Option<(Packet<'_>, usize)>, Malforme
     };
     let (digits, rest) = rest.split_at(last_digit + 1);
     let len = digits.iter().rev().fold(0, |len, digit| len << 7 | usize::from(digit & 0x7f));
+    if !matches!((first >> 4, len), (PUBLISH, _) | (CONNACK | PUBACK | UNSUBACK, 2) | (SUBACK, 3..256) | (PINGRESP, 0))
+    {
+        return Err(Malformed);
+    }
     let Some(body) = rest.get(..len.min(MAX_PACKET_BYTES)) else { return Ok(None) };
     let packet = match first >> 4 {
         PUBLISH => match read_publish(first, body).ok_or(Malformed)? {
@@ -91,6 +96,7 @@ fn read_publish(first: u8, body: &[u8]) -> Option<Publish<'_>> {
     let (topic, rest) = rest.split_at_checked(u16::from_be_bytes(*topic_len).into())?;
     let (id, payload) = match first >> 1 & 3 {
         0 => (None, rest),
+        1 if rest.starts_with(&[0, 0]) => return None,
         1 => rest.split_first_chunk().map(|(id, payload)| (Some(u16::from_be_bytes(*id)), payload))?,
         _ => return None,
     };

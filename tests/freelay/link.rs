@@ -29,6 +29,18 @@ fn retries_back_off_and_never_end() {
 }
 
 #[test]
+fn a_packet_that_mqtt_forbids_ends_the_connection() {
+    let (flagged_ping, long_ack, endless_suback) = ([0xd1, 0], [0x40, 3, 0, 1, 0], [0x90, 0xff, 0xff, 0x7f]);
+    let (no_packet_id, qos_3) = ([0x32, 5, 0, 1, b't', 0, 0], [0x36, 5, 0, 1, b't', 0, 1]);
+    for packet in [&flagged_ping[..], &long_ack, &endless_suback, &no_packet_id, &qos_3] {
+        let mut sim = Sim::lobby(&[config()]);
+        sim.act(0, |engine, now| engine.handle_link_bytes(now, packet));
+        sim.run(1.0);
+        assert_eq!(sim.names(0), "Disconnected Reconnected", "{packet:x?}");
+    }
+}
+
+#[test]
 fn a_refusal_is_final_only_when_every_broker_has_refused() {
     let mut sim = Sim::new();
     (sim.broker.settings.credentials, sim.reachable) = (Some(("ann".into(), "sésame".into())), [true, false]);

@@ -1,5 +1,6 @@
 //! The Freelay client on real sockets, against the sandbox's broker.
 
+mod addresses;
 mod client;
 mod diagnostics;
 mod player;

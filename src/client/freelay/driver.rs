@@ -128,7 +128,12 @@ impl Driver for FreelayDriver {
                 NetEvent::Opened { .. } => return engine.handle_link_opened(now),
                 NetEvent::Binary(bytes) => return engine.handle_link_bytes(now, bytes),
                 NetEvent::Activity | NetEvent::Pong => return engine.handle_link_activity(now),
-                NetEvent::Text(_) | NetEvent::Response { .. } => return,
+                NetEvent::Response { .. } => return,
+                // MQTT 3.1.1, section 6. The link is still open, so the engine's abort must find it.
+                NetEvent::Text(_) => {
+                    return engine
+                        .handle_link_closed(now, &format!("{}: the server sent text, not MQTT", brokers[index]));
+                }
                 NetEvent::Closed { .. } => format!("{}: the broker closed the connection", brokers[index]),
                 NetEvent::Failed(error) => error.message,
             };
