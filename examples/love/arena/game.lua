@@ -27,7 +27,9 @@ local function listen(self, realtime)
 		end
 	end
 	local function join()
-		realtime:find_or_create_world(self.mode)
+		if not self.is_replay then
+			realtime:find_or_create_world(self.mode)
+		end
 	end
 	realtime:on("connected", join)
 	realtime:on("rejoin_failed", join)
@@ -40,6 +42,8 @@ local function listen(self, realtime)
 	realtime:on("reconnecting", tell("Reconnecting: %s"))
 	realtime:on("disconnected", tell("Disconnected: %s"))
 	realtime:on("error", tell("The server refused: %s"))
+	realtime:on("recording_failed", tell("The recording has stopped: %s"))
+	realtime:on("replay_ended", tell("The replay has ended. %s"))
 	realtime:on("reconcile", function(state, inputs)
 		self.position = { state.x, state.y }
 		for _, input in ipairs(inputs) do
@@ -49,16 +53,24 @@ local function listen(self, realtime)
 	end)
 end
 
-function Game.new(url, mode)
+--- `files` may have a `record_path`, or a `replay_path` to watch in place of a server.
+function Game.new(url, mode, files)
+	files = files or {}
 	-- The bad links stall the socket for longer than the default, and an entity would blink as it crossed zones.
-	local client = asobi.new({ url = url, crossing_wait_ms = 500 })
+	local client = asobi.new({
+		url = url,
+		crossing_wait_ms = 500,
+		record_path = files.record_path,
+		replay_path = files.replay_path,
+	})
 	local self = setmetatable({
 		client = client,
 		realtime = client.realtime,
 		mode = mode,
+		is_replay = files.replay_path ~= nil,
 		notice = "Connecting to " .. url,
 		smoothing = true,
-		prediction = true,
+		prediction = not files.replay_path,
 		link = 1,
 		score = 0,
 		streak = 0,
@@ -69,6 +81,9 @@ function Game.new(url, mode)
 	self.realtime.request_datagram = true
 	self:set_motion()
 	listen(self, self.realtime)
+	if self.is_replay then
+		return self
+	end
 
 	-- A new guest for each window, so that two can play on one machine. A real game calls `auth.guest_device`.
 	local device_id, device_secret = asobi.device.generate()
@@ -90,7 +105,9 @@ function Game:set_motion()
 end
 
 function Game:toggle(setting)
-	if setting == "plane" then
+	if self.is_replay and setting ~= "smoothing" then
+		return
+	elseif setting == "plane" then
 		self.realtime.request_datagram = not self.realtime.request_datagram
 	elseif setting == "link" then
 		self.link = self.link % #Game.LINKS + 1
@@ -145,7 +162,7 @@ function Game:update(dt, towards_x, towards_y)
 		self.caught.age = self.caught.age + dt
 	end
 	local x, y = self:player()
-	if not x then
+	if not x or self.is_replay then
 		return
 	end
 	if not towards_x then

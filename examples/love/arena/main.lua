@@ -1,4 +1,5 @@
 -- Run it with `cargo xtask demo love`, or copy the packaged `asobi` folder here and run `love . [URL [MODE]]`.
+-- `--record FILE` records the session, and `--replay FILE` plays one back.
 
 local Game = require("game")
 local overlay = require("overlay")
@@ -6,6 +7,7 @@ local palette = require("palette")
 local scene = require("scene")
 
 local MARGIN = 20
+local FILES = { ["--record"] = "record_path", ["--replay"] = "replay_path" }
 local TOGGLES = { ["1"] = "smoothing", ["2"] = "prediction", ["3"] = "plane", ["4"] = "link" }
 
 local game, is_steered
@@ -16,7 +18,15 @@ local function axis(less, also_less, more, also_more)
 end
 
 function love.load(arguments)
-	game = Game.new(arguments[1] or "http://localhost:8084", arguments[2] or "arena")
+	local files = {}
+	for index = #arguments - 1, 1, -1 do
+		local setting = FILES[arguments[index]]
+		if setting then
+			files[setting] = table.remove(arguments, index + 1)
+			table.remove(arguments, index)
+		end
+	end
+	game = Game.new(arguments[1] or "http://localhost:8084", arguments[2] or "arena", files)
 	love.graphics.setBackgroundColor(palette.night)
 end
 

@@ -26,8 +26,10 @@ pub fn chat(args: &[String]) -> Result {
 }
 
 pub fn run(args: &[String]) -> Result {
-    let ([url, mode], game) = (options(args, ["--url", "--mode"])?, example("arena")?);
+    let [url, mode, record, replay] = options(args, ["--url", "--mode", "--record", "--replay"])?;
+    let game = example("arena")?;
     let sandbox = url.is_none().then(|| Sandbox::start(["--mended", "--persistent"])).transpose()?;
     let url = url.or(sandbox.as_ref().map(|sandbox| &*sandbox.url));
-    command("love").arg(game).args(url).arg(mode.unwrap_or("arena")).run()
+    let files = [record.map(|file| ["--record", file]), replay.map(|file| ["--replay", file])];
+    command("love").arg(game).args(url).arg(mode.unwrap_or("arena")).args(files.into_iter().flatten().flatten()).run()
 }

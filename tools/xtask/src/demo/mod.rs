@@ -11,7 +11,11 @@ use crate::task::{Task, dispatch, is_help};
 const DEMOS: &[Task] = &[
     Task { name: "c", about: "[--url URL] [--mode MODE]  an Asobi world, from C", run: c::run },
     Task { name: "freelay", about: "[--url BROKER]  a lobby and a private session, from C", run: freelay::run },
-    Task { name: "love", about: "[--url URL] [--mode MODE]  a small game, in LÖVE", run: love::run },
+    Task {
+        name: "love",
+        about: "[--url URL] [--mode MODE] [--record FILE] [--replay FILE]  a small game, in LÖVE",
+        run: love::run,
+    },
     Task { name: "love_chat", about: "[--url BROKER]  a Freelay chat room, in LÖVE", run: love::chat },
 ];
 
