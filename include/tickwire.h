@@ -5,7 +5,8 @@
 //            handles, nothing calls back into your code, and no call blocks but wait, and a profile's load and save.
 // Polling    Call poll once a frame. Nothing that you can see changes between polls.
 // Errors     A call returns TICKWIRE_OK or a tickwire_error, and the handle's last_error names the cause. Out-parameters
-//            are zero after an error. NULL, stale and non-UTF-8 arguments are errors.
+//            are zero after an error, but for arrays and structs with a size, which are left as they were. NULL,
+//            stale and non-UTF-8 arguments are errors.
 // Memory     The library borrows your arguments for the call. It lends its results until the next poll or destroy of
 //            that handle: copy what you keep. You free nothing but the handle.
 // Text       A pointer and a length in bytes. For a NUL-terminated argument, write TICKWIRE_STR(text) in place of
@@ -21,7 +22,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// What a call returns when it succeeds.
 #define TICKWIRE_OK 0
+// A NUL-terminated text, in place of a pointer and a length. It is borrowed as any argument is.
 #define TICKWIRE_STR(text) (text), SIZE_MAX
 
 // What an event tells, and which of its members it uses. The others are zero, empty or NULL. Pass over a kind that
@@ -615,7 +618,7 @@ typedef struct tickwire_payload {
     struct tickwire_text raw;
 } tickwire_payload;
 
-// Why a request or a connection failed.
+// Why a request or a connection failed. It is lent with its event.
 typedef struct tickwire_failure {
     // The class of the failure. `TICKWIRE_ERROR_REFUSED` means that the peer answered.
     tickwire_error error;
@@ -629,7 +632,7 @@ typedef struct tickwire_failure {
     struct tickwire_payload details;
 } tickwire_failure;
 
-// One field of an entity.
+// One field of an entity, lent until the next poll.
 typedef struct tickwire_field {
     // An index into the batch's `field_names`, which keeps its meaning for the handle's life.
     uint32_t name;
@@ -645,7 +648,8 @@ typedef struct tickwire_field {
     const struct tickwire_payload *nested;
 } tickwire_field;
 
-// One thing that happened since the last poll. Its kind says what each member means.
+// One thing that happened since the last poll, lent until the next with all that it points to. Its kind says what
+// each member means.
 typedef struct tickwire_event {
     // What happened.
     tickwire_event_kind kind;
@@ -695,7 +699,7 @@ typedef struct tickwire_text_argument {
     struct tickwire_text value;
 } tickwire_text_argument;
 
-// A player's credentials. Any part may be empty.
+// A player's credentials, lent when you read them and borrowed when you set them. Any part may be empty.
 typedef struct tickwire_tokens {
     // Authenticates requests, for an hour.
     struct tickwire_text access;
@@ -1050,7 +1054,7 @@ int32_t tickwire_asobi_create(const struct tickwire_asobi_config *config,
                               size_t error_size);
 
 // Signs off if the link allows, and frees the client with all that it has lent. It returns within 100 ms, and does
-// nothing for NULL.
+// nothing for NULL. Requests under way are abandoned, perhaps unsent: first wait for one that must be done.
 void tickwire_asobi_destroy(struct tickwire_asobi *client);
 
 // The message of the last call that failed. It is lent until the next one fails.
@@ -1109,6 +1113,7 @@ int32_t tickwire_asobi_set(struct tickwire_asobi *client, uint32_t setting, bool
 int32_t tickwire_asobi_tokens(struct tickwire_asobi *client, struct tickwire_tokens *tokens);
 
 // Takes on tokens that the game saved. A refresh token alone is enough, and empty ones sign out locally.
+// Tokens that share neither the player's id nor a token with the client's are another player's, and close the session.
 int32_t tickwire_asobi_set_tokens(struct tickwire_asobi *client, const struct tickwire_tokens *tokens);
 
 // Fills in a new guest's credentials from the system's random source.
@@ -1138,10 +1143,10 @@ int32_t tickwire_asobi_column(struct tickwire_asobi *client,
                               const double **values,
                               size_t *count);
 
-// Fills in the entity with this handle, or gives `TICKWIRE_ERROR_NOT_FOUND` once it has been removed.
+// Lends the entity with this handle until the next poll, or gives `TICKWIRE_ERROR_NOT_FOUND` once it is removed.
 int32_t tickwire_asobi_entity(struct tickwire_asobi *client, uint32_t handle, struct tickwire_entity *entity);
 
-// Fills in the entity with this server id, or gives `TICKWIRE_ERROR_NOT_FOUND`.
+// Lends the entity with this server id until the next poll, or gives `TICKWIRE_ERROR_NOT_FOUND`.
 int32_t tickwire_asobi_find_entity(struct tickwire_asobi *client,
                                    const char *id,
                                    size_t id_len,
@@ -1335,24 +1340,26 @@ void tickwire_json_destroy(struct tickwire_json *json);
 // The message of the last call that failed. It is lent until the next one fails.
 struct tickwire_text tickwire_json_last_error(struct tickwire_json *json);
 
-// Parses `source`, and lends its value as nodes.
+// Parses `source`, and lends its value as nodes until the next decode or encode.
 int32_t tickwire_json_decode(struct tickwire_json *json,
                              const char *source,
                              size_t source_len,
                              struct tickwire_payload *value);
 
-// Lends the JSON text of `value`.
+// Lends the JSON text of `value` until the next decode or encode.
 int32_t tickwire_json_encode(struct tickwire_json *json,
                              const struct tickwire_payload *value,
                              struct tickwire_text *encoded);
 
-// The value of a key in an object of a lent payload, or NULL. For `object`, NULL means the outermost value.
+// The value of a key in an object of a lent payload, or NULL. For `object`, NULL means the outermost value. The
+// node lasts as long as the payload.
 const struct tickwire_node *tickwire_payload_get(const struct tickwire_payload *payload,
                                                  const struct tickwire_node *object,
                                                  const char *key,
                                                  size_t key_len);
 
-// The text or bytes of a node in a lent payload. It is empty for NULL and for any other kind of node.
+// The text or bytes of a node in a lent payload, which last as long as it does. They are empty for NULL and for any
+// other kind of node.
 struct tickwire_text tickwire_payload_text(const struct tickwire_payload *payload, const struct tickwire_node *node);
 
 #ifdef __cplusplus

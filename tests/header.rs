@@ -23,3 +23,19 @@ fn every_type_and_macro_has_the_prefix() {
     let declares = |line: &&str| ["typedef ", "struct ", "enum ", "#define "].iter().any(|word| line.starts_with(word));
     assert_eq!(code().filter(declares).find(|line| !line.to_lowercase().contains(" tickwire_")), None);
 }
+
+#[test]
+fn every_item_and_member_has_a_comment() {
+    let opens_an_item = |line: &str| {
+        let is_function = line.contains('(') && line.starts_with(char::is_alphabetic);
+        is_function || ["typedef struct ", "enum ", "#define "].iter().any(|word| line.starts_with(word))
+    };
+    let is_member = |line: &str| {
+        let indent = line.len() - line.trim_start().len();
+        indent == 4 && line.ends_with([';', ',']) && !line.starts_with("    //")
+    };
+    let bare = HEADER.lines().zip(HEADER.lines().skip(1)).find(|&(above, line)| {
+        (opens_an_item(line) || is_member(line)) && !above.trim().starts_with("//") && !above.starts_with("#ifndef")
+    });
+    assert_eq!(bare, None);
+}

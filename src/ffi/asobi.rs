@@ -130,7 +130,7 @@ pub unsafe extern "C" fn tickwire_asobi_create(
 }
 
 /// Signs off if the link allows, and frees the client with all that it has lent. It returns within 100 ms, and does
-/// nothing for NULL.
+/// nothing for NULL. Requests under way are abandoned, perhaps unsent: first wait for one that must be done.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_destroy(client: *mut tickwire_asobi) {
     unsafe { guard::destroy(client) }
@@ -308,7 +308,7 @@ pub unsafe extern "C" fn tickwire_asobi_set(client: *mut tickwire_asobi, setting
     unsafe { guard(client, |state| state.client.set(switch.ok_or_else(unknown)?, on)) }
 }
 
-/// A player's credentials. Any part may be empty.
+/// A player's credentials, lent when you read them and borrowed when you set them. Any part may be empty.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tickwire_tokens {
@@ -336,6 +336,7 @@ pub unsafe extern "C" fn tickwire_asobi_tokens(client: *mut tickwire_asobi, toke
 }
 
 /// Takes on tokens that the game saved. A refresh token alone is enough, and empty ones sign out locally.
+/// Tokens that share neither the player's id nor a token with the client's are another player's, and close the session.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_set_tokens(client: *mut tickwire_asobi, tokens: *const tickwire_tokens) -> i32 {
     unsafe {

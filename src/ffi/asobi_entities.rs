@@ -93,7 +93,7 @@ unsafe fn lend_entity(
     unsafe { guard(client, lend) }
 }
 
-/// Fills in the entity with this handle, or gives `TICKWIRE_ERROR_NOT_FOUND` once it has been removed.
+/// Lends the entity with this handle until the next poll, or gives `TICKWIRE_ERROR_NOT_FOUND` once it is removed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_entity(
     client: *mut tickwire_asobi,
@@ -103,7 +103,7 @@ pub unsafe extern "C" fn tickwire_asobi_entity(
     unsafe { lend_entity(client, entity, |view| by_handle(view, handle)) }
 }
 
-/// Fills in the entity with this server id, or gives `TICKWIRE_ERROR_NOT_FOUND`.
+/// Lends the entity with this server id until the next poll, or gives `TICKWIRE_ERROR_NOT_FOUND`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_find_entity(
     client: *mut tickwire_asobi,

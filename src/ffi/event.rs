@@ -112,7 +112,7 @@ pub enum tickwire_event_kind {
     TICKWIRE_EVENT_UNDECODABLE = 51,
 }
 
-/// Why a request or a connection failed.
+/// Why a request or a connection failed. It is lent with its event.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tickwire_failure {
@@ -128,7 +128,7 @@ pub struct tickwire_failure {
     pub details: tickwire_payload,
 }
 
-/// One field of an entity.
+/// One field of an entity, lent until the next poll.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tickwire_field {
@@ -146,7 +146,8 @@ pub struct tickwire_field {
     pub nested: *const tickwire_payload,
 }
 
-/// One thing that happened since the last poll. Its kind says what each member means.
+/// One thing that happened since the last poll, lent until the next with all that it points to. Its kind says what
+/// each member means.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct tickwire_event {

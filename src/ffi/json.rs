@@ -47,7 +47,7 @@ pub unsafe extern "C" fn tickwire_json_last_error(json: *mut tickwire_json) -> t
     unsafe { guard::last_error(json) }
 }
 
-/// Parses `source`, and lends its value as nodes.
+/// Parses `source`, and lends its value as nodes until the next decode or encode.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_json_decode(
     json: *mut tickwire_json,
@@ -65,7 +65,7 @@ pub unsafe extern "C" fn tickwire_json_decode(
     unsafe { guard(json, decode) }
 }
 
-/// Lends the JSON text of `value`.
+/// Lends the JSON text of `value` until the next decode or encode.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_json_encode(
     json: *mut tickwire_json,

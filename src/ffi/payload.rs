@@ -72,7 +72,8 @@ pub(super) unsafe fn json_argument(payload: *const tickwire_payload, scratch: &m
     Ok(scratch.root())
 }
 
-/// The value of a key in an object of a lent payload, or NULL. For `object`, NULL means the outermost value.
+/// The value of a key in an object of a lent payload, or NULL. For `object`, NULL means the outermost value. The
+/// node lasts as long as the payload.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_payload_get(
     payload: *const tickwire_payload,
@@ -86,7 +87,8 @@ pub unsafe extern "C" fn tickwire_payload_get(
     found.ok().filter(|value| value.kind() != Kind::Absent).map_or(std::ptr::null(), |value| value.node())
 }
 
-/// The text or bytes of a node in a lent payload. It is empty for NULL and for any other kind of node.
+/// The text or bytes of a node in a lent payload, which last as long as it does. They are empty for NULL and for any
+/// other kind of node.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_payload_text(payload: *const tickwire_payload, node: *const Node) -> tickwire_text {
     let bytes =
