@@ -580,6 +580,9 @@ typedef struct tickwire_asobi_config {
     uint32_t max_queued_bytes;
     // Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.
     bool no_thread;
+    // Gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that a poll updated, which is quicker for a game that
+    // reads columns or the batch's `changes`. Its `id` is 0, and its `fields` are the changes whose `number` is NaN.
+    bool group_updates;
     // Records the session, without its secrets, in a new file at this path. A file that exists is refused.
     struct tickwire_text record_path;
     // Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests,
@@ -677,6 +680,18 @@ typedef struct tickwire_event {
     size_t field_count;
 } tickwire_event;
 
+// One field that a poll changed, on an entity that was in view before it.
+typedef struct tickwire_change {
+    // The entity's handle.
+    uint32_t entity;
+    // The number of the field's name.
+    uint16_t name;
+    // Its index among the entity's fields, or 65535 if the entity has lost it.
+    uint16_t position;
+    // The new value, if it is a float or an integer under 2^53 in size. Otherwise NaN.
+    double number;
+} tickwire_change;
+
 // What one poll gives. All of it is lent until the next poll.
 typedef struct tickwire_batch {
     // Messages in the order they came, then the net entity changes, then ticks.
@@ -687,8 +702,10 @@ typedef struct tickwire_batch {
     const struct tickwire_text *field_names;
     // How many.
     size_t field_name_count;
-    // The one array that the `fields` of the added and updated events point into.
-    const struct tickwire_field *changed_fields;
+    // Every field that the updated events list, in one array. An entity's are together.
+    const struct tickwire_change *changes;
+    // How many.
+    size_t change_count;
 } tickwire_batch;
 
 // One named argument of `tickwire_asobi_call_text`.

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::queue::Queue;
 use super::{Event, Message, Source};
 use crate::value::{Kind, Payload};
-use crate::world::{FieldValue, Frame, FrameKind, Op, World, ZoneId};
+use crate::world::{FieldValue, Fields, Frame, FrameKind, Op, World, ZoneId};
 
 const MAX_QUEUED_BYTES: usize = 8 << 20;
 
@@ -91,15 +91,12 @@ fn blank_tick(queue: &mut Queue) -> Box<Message> {
 
 fn write_frame(payload: &mut Payload, frame: &Frame, world: &World) {
     write_tick(payload, frame.zone, frame.kind, frame.tick, |payload| {
-        let (mut value, mut count) = (FieldValue::Absent, 0);
+        let mut count = 0;
         for record in frame.records() {
             let known = record.slot.and_then(|slot| world.slot_id(frame.zone, slot));
             let Some(id) = (record.op == Op::Add).then(|| frame.id(record)).or(known) else { continue };
             let mut update = Update::open(payload, record.op, id);
-            for (name, datum) in frame.fields(record) {
-                frame.assign(&mut value, datum);
-                update.push(frame.names.name(*name), &value);
-            }
+            frame.fields(record).for_each(|(name, value)| update.push(frame.names.name(name), value));
             update.close();
             count += 1;
         }
@@ -109,9 +106,9 @@ fn write_frame(payload: &mut Payload, frame: &Frame, world: &World) {
 
 fn write_keyframe(payload: &mut Payload, zone: ZoneId, seq: u64, world: &World) {
     write_tick(payload, zone, FrameKind::Keyframe(seq), 0, |payload| {
-        let write_member = |(id, fields): (&str, &[crate::world::Field])| {
+        let write_member = |(id, fields): (&str, &Fields)| {
             let mut update = Update::open(payload, Op::Add, id);
-            fields.iter().for_each(|field| update.push(world.names().name(field.name), &field.value));
+            fields.iter().for_each(|(name, value)| update.push(world.names().name(name), value));
             update.close();
         };
         world.members(zone).map(write_member).count()
@@ -171,7 +168,7 @@ impl<'a> Update<'a> {
         Self { payload, opened, pairs: 2 }
     }
 
-    fn push(&mut self, name: &str, value: &FieldValue) {
+    fn push(&mut self, name: &str, value: FieldValue) {
         // This shape has no room for fields of these names. The view has them.
         if name != "op" && name != "id" {
             self.payload.push_text(name);

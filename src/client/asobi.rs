@@ -28,6 +28,8 @@ pub struct AsobiConfig {
     pub net: NetConfig,
     /// Does the I/O inside the game's calls, with no thread. The game must then poll at least every few seconds.
     pub no_thread: bool,
+    /// Gives one event for all the entities that a poll updated, which is quicker for a game that reads columns.
+    pub group_updates: bool,
     /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
     pub record_path: String,
     /// Plays this recording at its own pace, with its own settings, in place of a server. Requests, waits, input, tokens
@@ -88,7 +90,9 @@ pub struct AsobiClient {
 impl AsobiClient {
     /// Makes a client. It contacts nobody until it is asked to.
     pub fn new(config: AsobiConfig) -> Result<Self> {
+        let groups_updates = config.group_updates;
         let mut client = if config.replay_path.is_empty() { Self::live(config) } else { Self::replayed(config) }?;
+        client.batch.view.groups_updates = groups_updates;
         client.publish()?;
         Ok(client)
     }

@@ -7,7 +7,7 @@ use bumpalo::Bump;
 
 use super::asobi_events;
 use super::asobi_motion::millis_or;
-use super::event::{tickwire_batch, tickwire_event, tickwire_field};
+use super::event::{tickwire_batch, tickwire_event};
 use super::guard::{self, Guarded, Handle, guard};
 use super::payload::{json_argument, tickwire_payload};
 use super::text::{Zeroable, array, optional_out, out, read_sized, text, tickwire_text, write_sized};
@@ -26,9 +26,8 @@ pub(super) struct AsobiState {
     /// The results that waits have lent since the last poll. Boxed, since the lent event points into them.
     #[expect(clippy::vec_box)]
     waited: Vec<Box<Reply>>,
-    /// These two keep their addresses from poll to poll, so a binding need not wrap new pointers each frame.
+    /// This keeps its address from poll to poll, so a binding need not wrap a new pointer each frame.
     events: Vec<tickwire_event>,
-    changed_fields: Vec<tickwire_field>,
     field_names: Vec<tickwire_text>,
     argument: Payload,
 }
@@ -75,6 +74,9 @@ pub struct tickwire_asobi_config {
     pub max_queued_bytes: u32,
     /// Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.
     pub no_thread: bool,
+    /// Gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that a poll updated, which is quicker for a game that
+    /// reads columns or the batch's `changes`. Its `id` is 0, and its `fields` are the changes whose `number` is NaN.
+    pub group_updates: bool,
     /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
     pub record_path: tickwire_text,
     /// Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests,
@@ -106,6 +108,7 @@ impl tickwire_asobi_config {
             settings,
             net,
             no_thread: self.no_thread,
+            group_updates: self.group_updates,
             record_path: unsafe { self.record_path.str("config.record_path") }?.to_owned(),
             replay_path: unsafe { self.replay_path.str("config.replay_path") }?.to_owned(),
         })
@@ -123,8 +126,8 @@ pub unsafe extern "C" fn tickwire_asobi_create(
 ) -> i32 {
     let make = || {
         let client = AsobiClient::new(unsafe { read_sized(config, "config")?.convert() }?)?;
-        let (arena, waited, events, changed_fields, field_names, argument) = Default::default();
-        Ok(AsobiState { client, arena, waited, events, changed_fields, field_names, argument })
+        let (arena, waited, events, field_names, argument) = Default::default();
+        Ok(AsobiState { client, arena, waited, events, field_names, argument })
     };
     unsafe { guard::report(error, error_size, || guard::create(client, make)) }
 }
@@ -148,23 +151,21 @@ pub unsafe extern "C" fn tickwire_asobi_poll(client: *mut tickwire_asobi, batch:
     let target = unsafe { out(batch, "batch") };
     let poll = |state: &mut AsobiState| {
         let target = target?;
-        let AsobiState { client, arena, waited, events, changed_fields, field_names, .. } = state;
+        let AsobiState { client, arena, waited, events, field_names, .. } = state;
         arena.reset();
         waited.clear();
         let batch = client.poll()?;
         let new_names = &batch.view.names().all()[field_names.len()..];
         field_names.extend(new_names.iter().map(|name| tickwire_text::from(name.as_ref())));
         events.clear();
-        changed_fields.clear();
-        // Events point into it, so it must not move while they are made.
-        changed_fields.reserve(batch.view.changed_field_count());
-        events.extend(batch.events.iter().map(|event| asobi_events::convert(event, batch, changed_fields, arena)));
+        events.extend(batch.events.iter().map(|event| asobi_events::convert(event, batch, arena)));
         *target = tickwire_batch {
             events: events.as_ptr(),
             event_count: events.len(),
             field_names: field_names.as_ptr(),
             field_name_count: field_names.len(),
-            changed_fields: changed_fields.as_ptr(),
+            changes: batch.view.changes().as_ptr(),
+            change_count: batch.view.changes().len(),
         };
         Ok(())
     };

@@ -85,7 +85,7 @@ unsafe fn lend_entity(
     let lend = |AsobiState { client, arena, .. }: &mut AsobiState| {
         let target = target?;
         let found = pick(&client.batch().view)?;
-        let fields = arena.alloc_slice_fill_iter(found.fields().iter().map(|own| field(own.name, &own.value, arena)));
+        let fields = arena.alloc_slice_fill_iter(found.fields().iter().map(|(name, value)| field(name, value, arena)));
         let (handle, index, id) = (found.handle().0, found.index() as u32, found.id().into());
         *target = tickwire_entity { handle, index, id, fields: fields.as_ptr(), field_count: fields.len() };
         Ok(())

@@ -10,11 +10,11 @@ use super::event::{tickwire_event, tickwire_failure, tickwire_field};
 use super::payload::tickwire_payload;
 use super::text::tickwire_text;
 use crate::asobi::{Batch, Event, Failure, Message, Reply};
-use crate::world::{Change, EntityEvent, FieldId, FieldValue};
+use crate::world::{Change, EntityEvent, EntityId, FieldId, FieldValue, View};
 
-/// Converts an event. What it points to lives in the batch, `arena` and `fields`, which has room.
+/// Converts an event. What it points to lives in the batch and `arena`.
 #[inline]
-pub(super) fn convert(event: &Event, batch: &Batch, fields: &mut Vec<tickwire_field>, arena: &Bump) -> tickwire_event {
+pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_event {
     let new = tickwire_event::new;
     let message = |kind, message: &Message| tickwire_event {
         name: message.name.as_str().into(),
@@ -22,16 +22,16 @@ pub(super) fn convert(event: &Event, batch: &Batch, fields: &mut Vec<tickwire_fi
         ..new(kind)
     };
     let failed = |kind, cause: Option<&Failure>| tickwire_event { failure: failure(cause, arena), ..new(kind) };
-    let mut changed = |kind, change: &Change| {
+    let changed = |kind, change: &Change| {
         let (entity, changed) = batch.view.changed(change);
-        let (first, field_count) = (fields.len(), changed.len());
-        fields.extend(changed.map(|(name, value)| field(name, value, arena)));
+        let fields = arena.alloc_slice_fill_iter(changed.map(|(name, value)| field(name, value, arena)));
         let (id, name) = (change.entity.0, entity.id().into());
-        tickwire_event { id, name, fields: fields.as_ptr().wrapping_add(first), field_count, ..new(kind) }
+        tickwire_event { id, name, fields: fields.as_ptr(), field_count: fields.len(), ..new(kind) }
     };
     match event {
         Event::Entity(EntityEvent::Updated(change)) => changed(TICKWIRE_EVENT_ENTITY_UPDATED, change),
         Event::Entity(EntityEvent::Added(change)) => changed(TICKWIRE_EVENT_ENTITY_ADDED, change),
+        Event::Entity(EntityEvent::GroupUpdated) => grouped(&batch.view, arena),
         Event::Entity(EntityEvent::Removed { entity, id }) => {
             tickwire_event { id: entity.0, name: id.as_ref().into(), ..new(TICKWIRE_EVENT_ENTITY_REMOVED) }
         }
@@ -41,7 +41,7 @@ pub(super) fn convert(event: &Event, batch: &Batch, fields: &mut Vec<tickwire_fi
         Event::RawTick(body) => message(TICKWIRE_EVENT_RAW_TICK, body),
         Event::Reconcile(entity) => {
             let own = &batch.reconciliation;
-            let fields = arena.alloc_slice_fill_iter(own.fields.iter().map(|own| field(own.name, &own.value, arena)));
+            let fields = arena.alloc_slice_fill_iter(own.fields.iter().map(|(name, value)| field(name, value, arena)));
             tickwire_event {
                 id: entity.0,
                 tick: own.tick,
@@ -83,6 +83,18 @@ pub(super) fn convert(event: &Event, batch: &Batch, fields: &mut Vec<tickwire_fi
     }
 }
 
+/// The one event for all updates, whose fields are the values that the batch's changes give as NaN.
+fn grouped(view: &View, arena: &Bump) -> tickwire_event {
+    let mut others = view.changes().iter().filter(|change| change.number.is_nan());
+    let fields = arena.alloc_slice_fill_with(others.clone().count(), |_| {
+        let change = others.next().expect("they were counted");
+        let value = view.entity(EntityId(change.entity)).map(|entity| entity.fields().at(change.position.into()));
+        field(FieldId(change.name.into()), value.unwrap_or_default(), arena)
+    });
+    let (fields, field_count) = (fields.as_ptr(), fields.len());
+    tickwire_event { fields, field_count, ..tickwire_event::new(TICKWIRE_EVENT_ENTITY_UPDATED) }
+}
+
 pub(super) fn result(reply: &Reply, arena: &Bump) -> tickwire_event {
     tickwire_event {
         id: reply.request.0,
@@ -106,14 +118,14 @@ fn failure(failure: Option<&Failure>, arena: &Bump) -> *const tickwire_failure {
 }
 
 #[inline]
-pub(super) fn field(name: FieldId, value: &FieldValue, arena: &Bump) -> tickwire_field {
+pub(super) fn field(name: FieldId, value: FieldValue, arena: &Bump) -> tickwire_field {
     let text = tickwire_text::default();
     let blank = |kind| tickwire_field { name: name.0, kind, number: 0.0, integer: 0, text, nested: null() };
     match value {
-        &FieldValue::Float(number) => tickwire_field { number, ..blank(value.kind()) },
-        &FieldValue::Int(integer) => tickwire_field { integer, number: integer as f64, ..blank(value.kind()) },
-        &FieldValue::Bool(flag) => tickwire_field { integer: flag.into(), ..blank(value.kind()) },
-        FieldValue::Text(text) => tickwire_field { text: text.as_str().into(), ..blank(value.kind()) },
+        FieldValue::Float(number) => tickwire_field { number, ..blank(value.kind()) },
+        FieldValue::Int(integer) => tickwire_field { integer, number: integer as f64, ..blank(value.kind()) },
+        FieldValue::Bool(flag) => tickwire_field { integer: flag.into(), ..blank(value.kind()) },
+        FieldValue::Text(text) => tickwire_field { text: text.into(), ..blank(value.kind()) },
         FieldValue::Nested(payload) => {
             tickwire_field { nested: arena.alloc(tickwire_payload::from(&**payload)), ..blank(value.kind()) }
         }

@@ -5,7 +5,7 @@ use std::ptr::null;
 use super::payload::tickwire_payload;
 use super::text::{Zeroable, tickwire_text};
 use crate::ErrorKind;
-use crate::value::Kind;
+use crate::value::{FieldChange, Kind};
 
 /// What an event tells, and which of its members it uses. The others are zero, empty or NULL. Pass over a kind that
 /// you do not know.
@@ -210,8 +210,10 @@ pub struct tickwire_batch {
     pub field_names: *const tickwire_text,
     /// How many.
     pub field_name_count: usize,
-    /// The one array that the `fields` of the added and updated events point into.
-    pub changed_fields: *const tickwire_field,
+    /// Every field that the updated events list, in one array. An entity's are together.
+    pub changes: *const FieldChange,
+    /// How many.
+    pub change_count: usize,
 }
 
 unsafe impl Zeroable for tickwire_batch {}

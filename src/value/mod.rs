@@ -1,9 +1,11 @@
 //! The one payload model: a flat array of typed nodes that bindings read in place.
 
+mod change;
 mod json;
 mod payload;
 mod variant;
 
+pub use change::FieldChange;
 #[cfg(feature = "asobi")]
 pub(crate) use json::unwritable;
 pub use payload::Payload;

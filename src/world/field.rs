@@ -1,33 +1,13 @@
-//! The fields of an entity.
+//! The value of an entity's field, and the 16 bytes that it is kept in.
 
 use std::sync::Arc;
 
 use super::FieldId;
 use crate::value::{Kind, Payload};
 
-/// One field of an entity.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Field {
-    /// The field's name.
-    pub name: FieldId,
-    /// Its value.
-    pub value: FieldValue,
-}
-
-impl Field {
-    /// Copies fields into the memory of older ones.
-    pub(crate) fn copy_all(into: &mut Vec<Self>, fields: &[Self]) {
-        into.resize(fields.len(), Self { name: FieldId(0), value: FieldValue::Absent });
-        for (own, field) in into.iter_mut().zip(fields) {
-            own.name = field.name;
-            own.value.follow(&field.value);
-        }
-    }
-}
-
 /// The value of a field. Floats are equal when their bits are.
-#[derive(Clone, Debug, Default)]
-pub enum FieldValue {
+#[derive(Clone, Copy, Debug, Default)]
+pub enum FieldValue<'a> {
     /// The entity has no such field.
     #[default]
     Absent,
@@ -40,15 +20,15 @@ pub enum FieldValue {
     /// A float.
     Float(f64),
     /// A text.
-    Text(String),
+    Text(&'a str),
     /// An array or an object.
-    Nested(Arc<Payload>),
+    Nested(&'a Arc<Payload>),
 }
 
-impl FieldValue {
+impl<'a> FieldValue<'a> {
     /// The value's type.
     #[inline]
-    pub fn kind(&self) -> Kind {
+    pub fn kind(self) -> Kind {
         match self {
             Self::Absent => Kind::Absent,
             Self::Null => Kind::Null,
@@ -62,8 +42,8 @@ impl FieldValue {
 
     /// The number, if this is a float or an integer.
     #[inline]
-    pub fn as_f64(&self) -> Option<f64> {
-        match *self {
+    pub fn as_f64(self) -> Option<f64> {
+        match self {
             Self::Float(number) => Some(number),
             Self::Int(integer) => Some(integer as f64),
             _ => None,
@@ -71,60 +51,33 @@ impl FieldValue {
     }
 
     /// The text, if this is one.
-    pub fn as_str(&self) -> Option<&str> {
+    pub fn as_str(self) -> Option<&'a str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
     /// The value as a column holds it: booleans are 0 and 1, and what is not a number is NaN.
     #[inline]
-    pub fn in_column(&self) -> f64 {
-        match *self {
+    pub fn in_column(self) -> f64 {
+        match self {
             Self::Bool(value) => value.into(),
             _ => self.as_f64().unwrap_or(f64::NAN),
         }
     }
 
     /// Adds the value to a payload that is being built.
-    pub fn push_to(&self, payload: &mut Payload) {
+    pub fn push_to(self, payload: &mut Payload) {
         match self {
             Self::Absent | Self::Null => payload.push_null(),
-            Self::Bool(value) => payload.push_bool(*value),
-            Self::Int(value) => payload.push_int(*value),
-            Self::Float(value) => payload.push_float(*value),
+            Self::Bool(value) => payload.push_bool(value),
+            Self::Int(value) => payload.push_int(value),
+            Self::Float(value) => payload.push_float(value),
             Self::Text(value) => payload.push_text(value),
             Self::Nested(value) => payload.push_value(value.root()),
         }
     }
-
-    /// Sets a text in the memory of the old one, so that a changing text does not allocate.
-    pub(super) fn set_text(&mut self, text: &str) {
-        match self {
-            Self::Text(own) => text.clone_into(own),
-            _ => *self = Self::Text(text.to_owned()),
-        }
-    }
-
-    /// Takes on another value, and tells whether that was a change.
-    #[inline]
-    pub(super) fn follow(&mut self, other: &Self) -> bool {
-        match (&mut *self, other) {
-            (Self::Float(own), Self::Float(new)) => std::mem::replace(own, *new).to_bits() != new.to_bits(),
-            _ => self.follow_any(other),
-        }
-    }
-
-    fn follow_any(&mut self, other: &Self) -> bool {
-        let changed = self != other;
-        match other {
-            _ if !changed => {}
-            Self::Text(text) => self.set_text(text),
-            _ => *self = other.clone(),
-        }
-        changed
-    }
 }
 
-impl PartialEq for FieldValue {
+impl PartialEq for FieldValue<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Absent, Self::Absent) | (Self::Null, Self::Null) => true,
@@ -138,8 +91,41 @@ impl PartialEq for FieldValue {
     }
 }
 
-/// Where a name is among fields sorted by name, or where it would go.
-#[inline]
-pub(super) fn position(fields: &[Field], name: FieldId) -> Result<usize, usize> {
-    fields.binary_search_by_key(&name, |field| field.name)
+/// A field's name and type, with its value if that is plain. The cell's owner keeps texts and nested values.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Cell {
+    pub bits: u64,
+    pub name: FieldId,
+    pub kind: Kind,
+}
+
+impl Cell {
+    #[inline]
+    pub fn new(name: FieldId, value: FieldValue) -> Self {
+        let bits = match value {
+            FieldValue::Bool(value) => value.into(),
+            FieldValue::Int(value) => value.cast_unsigned(),
+            FieldValue::Float(value) => value.to_bits(),
+            _ => 0,
+        };
+        Self { bits, name, kind: value.kind() }
+    }
+
+    /// Whether the cell holds the whole value.
+    #[inline]
+    pub fn is_plain(self) -> bool {
+        self.kind as u32 <= Kind::Float as u32
+    }
+
+    /// The value, which is absent unless it is plain.
+    #[inline]
+    pub fn plain(self) -> FieldValue<'static> {
+        match self.kind {
+            Kind::Float => FieldValue::Float(f64::from_bits(self.bits)),
+            Kind::Int => FieldValue::Int(self.bits.cast_signed()),
+            Kind::Bool => FieldValue::Bool(self.bits != 0),
+            Kind::Null => FieldValue::Null,
+            _ => FieldValue::Absent,
+        }
+    }
 }

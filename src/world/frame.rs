@@ -3,8 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::field::Cell;
 use super::{FieldId, FieldValue, Names};
-use crate::value::Payload;
+use crate::value::{Kind, Payload};
 
 /// A part of the world with its own frames, slots and sequence.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,32 +51,16 @@ pub struct Slot {
     pub generation: u8,
 }
 
-/// One change to one entity.
+/// One change to one entity. Read its id and its fields through its [`Frame`].
 #[derive(Clone, Debug)]
 pub struct Record {
     /// What it does.
     pub op: Op,
     /// On the binary wire, the entity's slot.
     pub slot: Option<Slot>,
-    id: Range<u32>,
-    fields: Range<u32>,
-}
-
-/// A field's value inside a [`Frame`].
-#[derive(Clone, Copy, Debug)]
-pub enum Datum {
-    /// Null.
-    Null,
-    /// A boolean.
-    Bool(bool),
-    /// An integer.
-    Int(i64),
-    /// A float.
-    Float(f64),
-    /// From [`Frame::text`].
-    Text(u32, u32),
-    /// From [`Frame::nested`].
-    Nested(u32),
+    /// One more than the index of its id among the frame's, or zero.
+    id: u32,
+    cells: Range<u32>,
 }
 
 /// A decoder's output. One frame is filled again and again, so decoding stops allocating.
@@ -90,7 +75,11 @@ pub struct Frame {
     /// Every name that the decoder has met. One world takes frames from one decoder.
     pub names: Names,
     records: Vec<Record>,
-    fields: Vec<(FieldId, Datum)>,
+    /// A text's bits are its start and end in `text`, and a nested value's are its index in `nested`.
+    cells: Vec<Cell>,
+    /// How many of the cells belong to whole records.
+    recorded: u32,
+    ids: Vec<Range<u32>>,
     text: String,
     nested: Vec<Arc<Payload>>,
     adds: usize,
@@ -99,31 +88,44 @@ pub struct Frame {
 impl Frame {
     /// Starts a frame with no records.
     pub fn reset(&mut self, zone: ZoneId, kind: FrameKind, tick: u64) {
-        (self.zone, self.kind, self.tick, self.adds) = (zone, kind, tick, 0);
+        (self.zone, self.kind, self.tick, self.adds, self.recorded) = (zone, kind, tick, 0, 0);
         self.records.clear();
-        self.fields.clear();
+        self.cells.clear();
+        self.ids.clear();
         self.text.clear();
         self.nested.clear();
     }
 
     /// Adds a field to the record that is being built.
     #[inline]
-    pub fn push_field(&mut self, name: FieldId, value: Datum) {
-        self.fields.push((name, value));
+    pub fn push_field(&mut self, name: FieldId, value: FieldValue) {
+        let mut cell = Cell::new(name, value);
+        match value {
+            FieldValue::Text(text) => {
+                let range = self.store(text);
+                cell.bits = u64::from(range.start) << 32 | u64::from(range.end);
+            }
+            FieldValue::Nested(payload) => {
+                cell.bits = self.nested.len() as u64;
+                self.nested.push(payload.clone());
+            }
+            _ => {}
+        }
+        self.cells.push(cell);
     }
 
     /// Ends a record, which takes the fields pushed since the last one. A record with a slot needs an id only to add.
     #[inline]
     pub fn push_record(&mut self, op: Op, slot: Option<Slot>, id: &str) {
-        let first = self.records.last().map_or(0, |record| record.fields.end);
-        let id = if id.is_empty() { 0..0 } else { self.store(id) };
+        let id = if id.is_empty() { 0 } else { self.store_id(id) };
         self.adds += usize::from(op == Op::Add);
-        self.records.push(Record { op, slot, id, fields: first..self.fields.len() as u32 });
+        let first = std::mem::replace(&mut self.recorded, self.cells.len() as u32);
+        self.records.push(Record { op, slot, id, cells: first..self.recorded });
     }
 
     /// Drops the fields pushed since the last record.
     pub fn discard_fields(&mut self) {
-        self.fields.truncate(self.records.last().map_or(0, |record| record.fields.end as usize));
+        self.cells.truncate(self.recorded as usize);
     }
 
     fn store(&mut self, text: &str) -> Range<u32> {
@@ -132,16 +134,10 @@ impl Frame {
         start..self.text.len() as u32
     }
 
-    /// Keeps a text for [`push_field`](Self::push_field).
-    pub fn text(&mut self, text: &str) -> Datum {
-        let range = self.store(text);
-        Datum::Text(range.start, range.end)
-    }
-
-    /// Keeps an array or an object for [`push_field`](Self::push_field).
-    pub fn nested(&mut self, value: Payload) -> Datum {
-        self.nested.push(Arc::new(value));
-        Datum::Nested(self.nested.len() as u32 - 1)
+    fn store_id(&mut self, id: &str) -> u32 {
+        let range = self.store(id);
+        self.ids.push(range);
+        self.ids.len() as u32
     }
 
     /// The records, in order.
@@ -156,32 +152,26 @@ impl Frame {
     /// A record's entity id, which is empty where the slot stands for it.
     #[inline]
     pub fn id(&self, record: &Record) -> &str {
-        &self.text[record.id.start as usize..record.id.end as usize]
+        let range = self.ids.get((record.id as usize).wrapping_sub(1));
+        range.map_or("", |range| &self.text[range.start as usize..range.end as usize])
     }
 
     /// A record's fields.
-    #[inline]
-    pub fn fields(&self, record: &Record) -> &[(FieldId, Datum)] {
-        &self.fields[record.fields.start as usize..record.fields.end as usize]
+    pub fn fields(&self, record: &Record) -> impl Iterator<Item = (FieldId, FieldValue<'_>)> {
+        self.cells(record).iter().map(|&cell| (cell.name, self.value(cell)))
     }
 
-    /// Writes one of this frame's values over a field's.
     #[inline]
-    pub fn assign(&self, target: &mut FieldValue, value: &Datum) {
-        match (value, target) {
-            (&Datum::Float(number), FieldValue::Float(own)) => *own = number,
-            (_, target) => self.assign_any(target, value),
-        }
+    pub(super) fn cells(&self, record: &Record) -> &[Cell] {
+        &self.cells[record.cells.start as usize..record.cells.end as usize]
     }
 
-    fn assign_any(&self, target: &mut FieldValue, value: &Datum) {
-        match *value {
-            Datum::Null => *target = FieldValue::Null,
-            Datum::Bool(value) => *target = FieldValue::Bool(value),
-            Datum::Int(value) => *target = FieldValue::Int(value),
-            Datum::Float(value) => *target = FieldValue::Float(value),
-            Datum::Text(start, end) => target.set_text(&self.text[start as usize..end as usize]),
-            Datum::Nested(index) => *target = FieldValue::Nested(self.nested[index as usize].clone()),
+    /// The value of one of this frame's cells.
+    pub(super) fn value(&self, cell: Cell) -> FieldValue<'_> {
+        match cell.kind {
+            _ if cell.is_plain() => cell.plain(),
+            Kind::Text => FieldValue::Text(&self.text[(cell.bits >> 32) as usize..cell.bits as u32 as usize]),
+            _ => FieldValue::Nested(&self.nested[cell.bits as usize]),
         }
     }
 }

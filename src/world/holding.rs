@@ -1,8 +1,8 @@
-//! One zone's copy of one entity: its reliable fields, and the poses laid over them.
+//! One zone's copy of one entity.
 
-use super::field::position;
-use super::poses::HeldPose;
-use super::{Datum, Field, FieldId, FieldValue, Frame, MAX_FIELDS, MAX_POSE_FIELDS, Slot};
+use super::field::Cell;
+use super::view::RowKey;
+use super::{Fields, Frame, MAX_FIELDS, Slot};
 
 /// How recent a zone's word on an entity is. The greatest is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -13,100 +13,95 @@ pub(super) struct Word {
 }
 
 /// Where a holding is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) enum Place {
+    /// It has been released.
+    #[default]
+    Nowhere,
     /// In this zone, at this index of its members.
     Zone { zone: u32, member: u32 },
     /// In no zone, waiting for the add that completes a crossing. The number tells this wait from earlier ones.
     Between(u64),
 }
 
-/// A set of field positions. The last bit stands for every position from there on.
-pub(super) type FieldMask = u64;
+/// A set of field positions. Each bit also stands for the positions a multiple of 32 further on.
+pub(super) type FieldMask = u32;
 
 #[inline]
 pub(super) fn bit(position: usize) -> FieldMask {
-    1 << position.min(63)
+    FieldMask::wrapping_shl(1, position as u32)
 }
 
-// In this order, so that a tick touches only the start of each holding.
-#[repr(C)]
+/// In place of a row: the next publish must find which holding is shown, and compare all its fields.
+pub(super) const UNSETTLED: RowKey = RowKey::MAX;
+
+/// All that an update or its publishing touches, in one cache line. The rest is in a [`Standing`] with the same key.
+#[derive(Default)]
+#[repr(align(64))]
 pub(super) struct Holding {
-    /// Sorted by name.
-    pub fields: Vec<Field>,
+    pub fields: Fields,
+    /// The newest tick that updated it.
+    pub updated: u64,
     /// The fields that may differ from the view's.
     pub changed: FieldMask,
-    /// The fields that have a pose newer than the zone's mark.
-    pub overlaid: FieldMask,
-    pub word: Word,
-    pub slot: Option<Slot>,
-    /// Whether the view's copy may have other names than `fields`.
-    pub reshaped: bool,
-    pub entity: u32,
-    pub place: Place,
-    pub poses: [HeldPose; MAX_POSE_FIELDS],
+    /// The view's row, while that has the same names and no other zone holds the entity.
+    pub row: RowKey,
 }
 
-impl Holding {
-    pub fn new(entity: u32, place: Place) -> Self {
-        let (fields, word, poses) = Default::default();
-        Self { fields, changed: !0, overlaid: 0, word, slot: None, reshaped: true, entity, place, poses }
-    }
+/// Whose a holding is, and where.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Standing {
+    pub entity: u32,
+    pub place: Place,
+    pub slot: Option<Slot>,
+    /// The newest add or keyframe.
+    pub added: Word,
+}
 
+impl Standing {
     pub fn zone(&self) -> Option<u32> {
         if let Place::Zone { zone, .. } = self.place { Some(zone) } else { None }
     }
+}
 
-    /// Finds a field. Most entities share a shape, so `hint`, where the name last was, is usually right.
-    #[inline]
-    pub fn find(&self, name: FieldId, hint: &mut u16) -> Result<usize, usize> {
-        if self.fields.get(usize::from(*hint)).is_some_and(|field| field.name == name) {
-            return Ok(usize::from(*hint));
-        }
-        position(&self.fields, name).inspect(|&at| *hint = at as u16)
-    }
-
+impl Holding {
     /// Sets some fields. Tells whether all of them fitted.
     #[inline]
-    pub fn update(&mut self, frame: &Frame, fields: &[(FieldId, Datum)], hints: &mut [u16]) -> bool {
+    pub fn update(&mut self, frame: &Frame, cells: &[Cell], hints: &mut [u16]) -> bool {
+        self.updated = self.updated.max(frame.tick);
         let mut fitted = true;
-        for (name, value) in fields {
-            let at = match self.find(*name, &mut hints[name.index()]) {
-                Ok(at) => at,
-                Err(_) if self.fields.len() == MAX_FIELDS => {
-                    fitted = false;
-                    continue;
+        for new in cells {
+            let hint = &mut hints[new.name.index()];
+            match self.fields.cells.get_mut(usize::from(*hint)) {
+                Some(own) if own.name == new.name && own.is_plain() && new.is_plain() => {
+                    *own = *new;
+                    self.changed |= bit(usize::from(*hint));
                 }
-                Err(at) => {
-                    self.fields.insert(at, Field { name: *name, value: FieldValue::Absent });
-                    self.reshape();
-                    at
-                }
-            };
-            frame.assign(&mut self.fields[at].value, value);
-            self.changed |= bit(at);
+                _ => fitted &= self.update_any(frame, new, hint),
+            }
         }
         fitted
     }
 
+    #[cold]
+    fn update_any(&mut self, frame: &Frame, new: &Cell, hint: &mut u16) -> bool {
+        let at = match self.fields.find(new.name, hint) {
+            Ok(at) => at,
+            Err(_) if self.fields.cells.len() == MAX_FIELDS => return false,
+            Err(at) => {
+                self.fields.insert(at, new.name);
+                self.row = UNSETTLED;
+                at
+            }
+        };
+        self.fields.set(at, frame.value(*new));
+        self.changed |= bit(at);
+        true
+    }
+
     /// Sets every field.
-    pub fn replace(&mut self, frame: &Frame, fields: &[(FieldId, Datum)], hints: &mut [u16]) {
-        self.fields.clear();
-        self.fields.reserve_exact(fields.len());
-        self.update(frame, fields, hints);
-        self.reshape();
-    }
-
-    /// Notes that positions have moved, so that no mask can be trusted.
-    pub fn reshape(&mut self) {
-        (self.reshaped, self.changed) = (true, !0);
-        if self.overlaid != 0 {
-            self.overlaid = !0;
-        }
-    }
-
-    pub fn clear_poses(&mut self) {
-        self.poses = Default::default();
-        self.changed |= std::mem::take(&mut self.overlaid);
+    pub fn replace(&mut self, frame: &Frame, cells: &[Cell]) {
+        self.fields.load(&cells[..cells.len().min(MAX_FIELDS)], |cell| frame.value(cell));
+        self.row = UNSETTLED;
     }
 }

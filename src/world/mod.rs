@@ -2,25 +2,34 @@
 //!
 //! [`World`] folds frames and poses as they arrive. [`World::publish`] then moves the net change into a [`View`].
 
+mod bits;
+mod change;
 mod field;
+mod fields;
 mod frame;
+mod held_poses;
 mod holding;
 mod motion;
 mod names;
+mod pool;
 mod poses;
 mod publish;
 mod registry;
+mod row;
+mod slots;
 mod snapshot;
 mod view;
 mod zones;
 
-pub use field::{Field, FieldValue};
-pub use frame::{Datum, Frame, FrameKind, Op, Record, Slot, ZoneId};
+pub use change::{Change, EntityEvent};
+pub use field::FieldValue;
+pub use fields::Fields;
+pub use frame::{Frame, FrameKind, Op, Record, Slot, ZoneId};
 pub use motion::{Drawn, MAX_SMOOTHED_FIELDS, MotionSettings, SmoothedField};
 pub use names::{FieldId, Names};
 pub use poses::{MAX_POSE_FIELDS, PoseCounts, PoseField, PoseRecord};
 pub use publish::Departure;
-pub use view::{Change, Entity, EntityEvent, EntityId, View};
+pub use view::{Entity, EntityId, View};
 pub use zones::{Applied, World};
 
 /// The most entities that all zones may hold together.

@@ -11,6 +11,7 @@ use super::MAX_FIELD_NAMES;
 pub struct FieldId(pub u32);
 
 impl FieldId {
+    #[inline]
     pub(super) fn index(self) -> usize {
         self.0 as usize
     }

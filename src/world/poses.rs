@@ -2,10 +2,13 @@
 
 use std::time::Duration;
 
-use super::field::position;
-use super::holding::{Holding, bit};
+use super::bits::set_bits;
+use super::field::Cell;
+use super::held_poses::{HeldPose, HeldPoses};
+use super::holding::{Place, UNSETTLED};
 use super::motion::Track;
-use super::{Field, FieldId, Frame, Names, Op, Slot, World, ZoneId};
+use super::registry::Registry;
+use super::{FieldId, Fields, Frame, Names, Op, Slot, World, ZoneId};
 
 /// The most fields that poses can carry: a record's mask is one byte.
 pub const MAX_POSE_FIELDS: usize = 8;
@@ -29,13 +32,21 @@ pub struct PoseField {
 
 /// One entity's part of a pose datagram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PoseRecord {
+pub struct PoseRecord<'a> {
     /// The entity.
     pub slot: Slot,
     /// Which manifest fields are given, lowest bit first.
     pub mask: u8,
-    /// The values, by manifest index.
-    pub values: [i16; MAX_POSE_FIELDS],
+    /// One little-endian `i16` for each.
+    pub values: &'a [[u8; 2]],
+}
+
+impl PoseRecord<'_> {
+    /// Each manifest index that is given, with its value.
+    #[inline]
+    pub(super) fn fields(self) -> impl Iterator<Item = (usize, i16)> {
+        set_bits(self.mask.into()).zip(self.values.iter().map(|&value| i16::from_le_bytes(value)))
+    }
 }
 
 /// What became of pose records.
@@ -51,20 +62,7 @@ pub struct PoseCounts {
     pub saturated: u64,
 }
 
-/// Tick 0 is no pose: it is never newer than a mark, and blocks nothing.
-#[derive(Clone, Copy, Default)]
-pub(super) struct HeldPose {
-    tick: u32,
-    value: i16,
-    arrived_micros: u64,
-}
-
-impl HeldPose {
-    fn is_ahead(&self, mark: u64) -> bool {
-        u64::from(self.tick) > mark
-    }
-}
-
+#[inline]
 fn is_saturated(value: i16) -> bool {
     value == i16::MAX || value == i16::MIN
 }
@@ -83,6 +81,12 @@ impl PoseLayer {
         self.ids = std::array::from_fn(|index| names.id(&self.manifest.get(index)?.name));
     }
 
+    /// The name at a manifest index.
+    #[inline]
+    pub fn name(&self, index: usize) -> Option<FieldId> {
+        self.ids[index]
+    }
+
     #[inline]
     pub fn index_of(&self, name: FieldId) -> Option<usize> {
         self.ids.iter().position(|&id| id == Some(name))
@@ -90,10 +94,9 @@ impl PoseLayer {
 
     /// The pose value that a field shows in place of its reliable one, if any.
     #[inline]
-    pub fn shown(&self, holding: &Holding, field: &Field, mark: u64) -> Option<f64> {
-        let index = self.index_of(field.name)?;
-        let (pose, reliable) = (holding.poses[index], field.value.as_f64()?);
-        self.decode(index, pose.value, reliable).filter(|&value| pose.is_ahead(mark) && value != reliable)
+    pub fn shown(&self, held: &HeldPoses, key: u32, cell: Cell) -> Option<f64> {
+        let (index, reliable) = (self.index_of(cell.name)?, cell.plain().as_f64()?);
+        self.decode(index, held.ahead(key, index)?, reliable).filter(|&value| value != reliable)
     }
 
     /// What a pose's value means, which is the reliable value itself where they agree. A saturated one means nothing.
@@ -105,9 +108,9 @@ impl PoseLayer {
     }
 
     /// The number that a field shows.
-    pub fn number(&self, holding: &Holding, name: FieldId, mark: u64) -> Option<f64> {
-        let field = &holding.fields[position(&holding.fields, name).ok()?];
-        self.shown(holding, field, mark).or(field.value.as_f64()).filter(|number| number.is_finite())
+    pub fn number(&self, held: &HeldPoses, key: u32, fields: &Fields, name: FieldId) -> Option<f64> {
+        let cell = fields.cells[fields.position(name).ok()?];
+        self.shown(held, key, cell).or(cell.plain().as_f64()).filter(|number| number.is_finite())
     }
 }
 
@@ -117,20 +120,23 @@ impl World {
         if self.poses.manifest != manifest {
             self.clear_poses();
             self.poses.manifest = manifest.to_vec();
+            self.registry.poses.width = manifest.len();
             self.poses.resolve_names(&self.names);
         }
     }
 
     /// Drops every pose, which leaves the view as it would be with no plane.
     pub fn clear_poses(&mut self) {
-        for (key, holding) in &mut self.registry.holdings {
-            if holding.overlaid != 0 {
-                self.registry.dirty.insert(key as u32);
+        let Registry { holdings, standings, poses, dirty, .. } = &mut self.registry;
+        poses.poses.clear();
+        for (key, (overlay, standing)) in poses.overlays.drain(..).zip(standings).enumerate() {
+            if overlay.ahead | overlay.touched != 0 && standing.place != Place::Nowhere {
+                holdings[key].row = UNSETTLED;
+                dirty.insert(key as u32);
             }
-            holding.clear_poses();
         }
         self.poses.next_expiry = None;
-        self.registry.identities.iter_mut().flat_map(|(_, identity)| &mut identity.tracks).for_each(Track::clear_poses);
+        self.registry.identities.iter_mut().flat_map(|identity| &mut identity.tracks).for_each(Track::clear_poses);
     }
 
     /// What became of pose records so far.
@@ -142,53 +148,56 @@ impl World {
     pub fn expects_pose(&self, frame: &Frame, mask: u8) -> bool {
         let updates = frame.records().iter().filter(|record| record.op == Op::Update && record.slot.is_some());
         updates
-            .flat_map(|record| frame.fields(record))
-            .any(|&(name, _)| self.poses.index_of(name).is_some_and(|index| mask >> index & 1 == 1))
+            .flat_map(|record| frame.cells(record))
+            .any(|cell| self.poses.index_of(cell.name).is_some_and(|index| mask >> index & 1 == 1))
     }
 
     /// Stores the records of one pose datagram.
-    pub fn apply_poses(
+    pub fn apply_poses<'a>(
         &mut self,
         now: Duration,
         zone: ZoneId,
         tick: u32,
-        records: impl Iterator<Item = PoseRecord> + Clone,
+        records: impl Iterator<Item = PoseRecord<'a>> + Clone,
     ) {
-        let Self { registry, poses: layer, hints, .. } = self;
+        let Self { registry: Registry { poses: held, dirty, holdings, .. }, poses: layer, .. } = self;
         let Some((zone_key, zone)) = self.zone_keys.get(&zone).map(|&key| (key, &mut self.zones[key as usize])) else {
             layer.counts.unknown += records.count() as u64;
             return;
         };
-        let (arrived_micros, ahead) = (now.as_micros() as u64, u64::from(tick) > zone.mark);
+        held.grow_to(holdings.len());
+        let (arrived_micros, is_ahead) = (now.as_micros() as u64, u64::from(tick) > zone.mark);
+        let (width, poses, overlays) = (held.width, &mut *held.poses, &mut *held.overlays);
+        let mut known = 0;
         for record in records.clone() {
-            let Some(key) = zone.resolve(record.slot, registry) else {
+            let Some(key) = zone.slots.resolve(record.slot) else {
                 layer.counts.unknown += 1;
                 continue;
             };
-            *if ahead { &mut layer.counts.first } else { &mut layer.counts.late } += 1;
-            let holding = &mut registry.holdings[key as usize];
-            let mut touched = 0;
-            for index in set_bits(record.mask.into()) {
-                let (held, value) = (&mut holding.poses[index], record.values[index]);
-                layer.counts.saturated += u64::from(is_saturated(value));
-                if tick < held.tick && arrived_micros < held.arrived_micros + BLOCK_MICROS {
-                    continue;
+            known += 1;
+            let (own, mut stored) = (&mut poses[key as usize * width..][..width], record.mask);
+            for (index, value) in record.fields() {
+                if is_saturated(value) {
+                    layer.counts.saturated += 1;
                 }
-                let was_ahead = std::mem::replace(held, HeldPose { tick, value, arrived_micros }).is_ahead(zone.mark);
-                if ahead || was_ahead {
-                    // A field that the entity lacks may yet arrive, at any position.
-                    let at = layer.ids[index].and_then(|name| holding.find(name, &mut hints[name.index()]).ok());
-                    touched |= at.map_or(!0, bit);
+                match own.get_mut(index) {
+                    Some(pose) if tick >= pose.tick || arrived_micros >= pose.arrived_micros + BLOCK_MICROS => {
+                        *pose = HeldPose { tick, value, arrived_micros };
+                    }
+                    _ => stored &= !(1 << index),
                 }
             }
+            let overlay = &mut overlays[key as usize];
+            let touched = if is_ahead { stored } else { stored & overlay.ahead };
             if touched != 0 {
-                holding.changed |= touched;
-                holding.overlaid |= touched;
-                registry.dirty.insert(key);
+                overlay.ahead = if is_ahead { overlay.ahead | stored } else { overlay.ahead & !stored };
+                overlay.touched |= touched;
+                dirty.insert(key);
             }
         }
-        if ahead {
-            zone.overlaid = true;
+        *if is_ahead { &mut layer.counts.first } else { &mut layer.counts.late } += known;
+        if is_ahead {
+            zone.newest_pose = zone.newest_pose.max(tick.into());
             layer.next_expiry.get_or_insert(now + Duration::from_micros(LIFETIME_MICROS));
             self.track_poses(now, zone_key, tick, records);
         }
@@ -197,17 +206,12 @@ impl World {
     /// Notes that a zone has delivered this tick, which uncovers the reliable values under older poses.
     pub(super) fn advance_mark(&mut self, zone: u32, tick: u64) {
         let zone = &mut self.zones[zone as usize];
-        if tick <= zone.mark {
+        if tick <= zone.mark || std::mem::replace(&mut zone.mark, tick) >= zone.newest_pose {
             return;
         }
-        zone.mark = tick;
-        if !std::mem::take(&mut zone.overlaid) {
-            return;
-        }
+        let passes_all = tick >= zone.newest_pose;
         for &key in &zone.members {
-            let holding = &mut self.registry.holdings[key as usize];
-            if holding.overlaid != 0 {
-                zone.overlaid |= recheck(holding, tick);
+            if self.registry.poses.uncover(key, |pose| passes_all || u64::from(pose.tick) <= tick) {
                 self.registry.dirty.insert(key);
             }
         }
@@ -218,37 +222,19 @@ impl World {
             return;
         }
         let (now_micros, mut next) = (now.as_micros() as u64, None::<u64>);
-        for (key, holding) in self.registry.holdings.iter_mut().filter(|(_, holding)| holding.overlaid != 0) {
-            let mark = holding.zone().map_or(u64::MAX, |zone| self.zones[zone as usize].mark);
-            for pose in holding.poses.iter_mut().filter(|pose| pose.is_ahead(mark)) {
-                match pose.arrived_micros + LIFETIME_MICROS {
-                    end if end <= now_micros => *pose = HeldPose::default(),
-                    end => next = Some(next.map_or(end, |next| next.min(end))),
-                }
+        let mut expire = |pose: &mut HeldPose| {
+            let end = pose.arrived_micros + LIFETIME_MICROS;
+            match end <= now_micros {
+                true => *pose = HeldPose::default(),
+                false => next = Some(next.map_or(end, |next| next.min(end))),
             }
-            recheck(holding, mark);
-            self.registry.dirty.insert(key as u32);
+            end <= now_micros
+        };
+        for key in 0..self.registry.poses.overlays.len() as u32 {
+            if self.registry.poses.uncover(key, &mut expire) {
+                self.registry.dirty.insert(key);
+            }
         }
         self.poses.next_expiry = next.map(Duration::from_micros);
     }
-}
-
-/// Has the overlaid fields published again. Tells whether any pose is still ahead.
-fn recheck(holding: &mut Holding, mark: u64) -> bool {
-    holding.changed |= holding.overlaid;
-    let ahead = holding.poses.iter().any(|pose| pose.is_ahead(mark));
-    if !ahead {
-        holding.overlaid = 0;
-    }
-    ahead
-}
-
-/// The positions of the set bits, lowest first.
-#[inline]
-pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let position = (bits != 0).then(|| bits.trailing_zeros() as usize)?;
-        bits &= bits - 1;
-        Some(position)
-    })
 }

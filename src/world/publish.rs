@@ -1,10 +1,11 @@
 //! Moving a world's net change into a view.
 
-use super::field::position;
-use super::holding::{Holding, bit};
-use super::poses::set_bits;
-use super::view::{LOST, RowKey};
-use super::{Change, EntityEvent, Field, FieldValue, View, World};
+use super::bits::set_bits;
+use super::field::Cell;
+use super::held_poses::Overlay;
+use super::holding::{FieldMask, UNSETTLED, bit};
+use super::view::RowKey;
+use super::{Change, EntityEvent, FieldValue, View, World};
 
 /// The entities that were gone from a world at one moment. Removing them apart keeps them from being merged with
 /// entities of the same id that came later.
@@ -26,12 +27,12 @@ impl World {
 
     /// Brings the view up to date, with at most one event for each entity. Always pass the same view.
     pub fn publish(&mut self, view: &mut View, mut emit: impl FnMut(EntityEvent)) {
-        view.changed.clear();
+        view.changes.clear();
         if view.names.catch_up(&self.names) {
             view.columns.resize_with(view.names.all().len(), Default::default);
         }
         for row in self.registry.gone.drain(..) {
-            match self.registry.by_id.get(&view.rows[row as usize].id) {
+            match self.registry.by_id.get(view.id_of(row)) {
                 // It came back before the game saw it go.
                 Some(&entity) => self.registry.identities[entity as usize].row = Some(row),
                 None => emit(view.remove(row)),
@@ -42,79 +43,66 @@ impl World {
         }
         for word in 0..self.registry.dirty.words.len() {
             for offset in set_bits(std::mem::take(&mut self.registry.dirty.words[word])) {
-                if let Some(event) = self.publish_entity((word * 64 + offset) as u32, view) {
-                    emit(event);
+                let (key, first) = ((word * 64 + offset) as u32, view.changes.len());
+                let (key, row, is_new) = match self.registry.holdings[key as usize].row {
+                    UNSETTLED => self.settle(key, view),
+                    row => (key, row, false),
+                };
+                self.show(key, row, view);
+                let change = |view: &View, fields| Change { entity: view.rows[row as usize].handle, row, fields };
+                if is_new {
+                    view.changes.truncate(first);
+                    emit(EntityEvent::Added(change(view, None)));
+                } else if !view.groups_updates && view.changes.len() > first {
+                    emit(EntityEvent::Updated(change(view, Some(first as u32..view.changes.len() as u32))));
                 }
             }
         }
+        if view.groups_updates && !view.changes.is_empty() {
+            emit(EntityEvent::GroupUpdated);
+        }
     }
 
-    #[inline]
-    fn publish_entity(&mut self, dirty: u32, view: &mut View) -> Option<EntityEvent> {
-        let holdings = &mut self.registry.holdings;
-        let identity = &mut self.registry.identities[holdings[dirty as usize].entity as usize];
-        let newest = match identity.holdings.len() {
-            1 => dirty,
-            _ => *identity.holdings.iter().max_by_key(|&&key| holdings[key as usize].word)?,
-        };
-        let holding = &mut holdings[newest as usize];
-        if identity.shown.replace(newest) != Some(newest) {
-            holding.reshape();
-        }
+    /// Finds which of an entity's holdings to show, and gives it a row with its names. Tells whether the row is new.
+    #[cold]
+    fn settle(&mut self, dirty: u32, view: &mut View) -> (u32, RowKey, bool) {
+        let registry = &mut self.registry;
+        let entity = registry.standings[dirty as usize].entity as usize;
+        let holdings = registry.identities[entity].holdings.iter().copied();
+        let newest = holdings.max_by_key(|&key| registry.word(key)).unwrap_or(dirty);
+        let (identity, holding) = (&mut registry.identities[entity], &mut registry.holdings[newest as usize]);
         let is_new = identity.row.is_none();
-        let row_key = *identity.row.get_or_insert_with(|| view.insert(identity.id.clone()));
-        let first = view.changed.len() as u32;
-        if std::mem::take(&mut holding.reshaped) {
-            align(view, row_key, holding);
-        }
-
-        let changed = std::mem::take(&mut holding.changed);
-        let (row, count) = (&mut view.rows[row_key as usize], holding.fields.len());
-        let zone = holding.zone().filter(|_| holding.overlaid != 0);
-        let mark = zone.map_or(u64::MAX, |zone| self.zones[zone as usize].mark);
-        let mut show = |at: usize| {
-            let (field, shown) = (&holding.fields[at], &mut row.fields[at].value);
-            let pose = (holding.overlaid & bit(at) != 0).then(|| self.poses.shown(holding, field, mark)).flatten();
-            let differs = match pose {
-                Some(pose) => shown.follow(&FieldValue::Float(pose)),
-                None => shown.follow(&field.value),
-            };
-            if differs {
-                view.changed.push((field.name, at as u32));
-                if let Some(column) = view.columns[field.name.index()].get_mut() {
-                    column[row.index as usize] = shown.in_column();
-                }
-            }
-        };
-        for at in set_bits(changed).take_while(|&at| at < count) {
-            (at..if at == 63 { count } else { at + 1 }).for_each(&mut show);
-        }
-
-        let change = Change { entity: row.handle, row: row_key, fields: first..view.changed.len() as u32 };
-        match is_new {
-            true => Some(EntityEvent::Added(change)),
-            false => (!change.fields.is_empty()).then_some(EntityEvent::Updated(change)),
-        }
+        let row = *identity.row.get_or_insert_with(|| view.insert(identity.id.clone()));
+        identity.shown = Some(newest);
+        holding.changed = FieldMask::MAX;
+        holding.row = if identity.holdings.len() == 1 { row } else { UNSETTLED };
+        view.align(row, &holding.fields);
+        (newest, row, is_new)
     }
-}
 
-/// Gives a row the holding's names in the holding's order: lost fields are listed as changed, new ones start absent.
-fn align(view: &mut View, row: RowKey, holding: &Holding) {
-    let row = &mut view.rows[row as usize];
-    row.fields.retain(|field| {
-        let kept = position(&holding.fields, field.name).is_ok();
-        if !kept {
-            view.changed.push((field.name, LOST));
-            if let Some(column) = view.columns[field.name.index()].get_mut() {
-                column[row.index as usize] = f64::NAN;
-            }
+    /// Gives a row the values that may have changed, with poses laid over them.
+    #[inline]
+    fn show(&mut self, key: u32, row: RowKey, view: &mut View) {
+        let (holding, held) = (&mut self.registry.holdings[key as usize], &mut self.registry.poses);
+        let mut changed = std::mem::take(&mut holding.changed);
+        let mut overlay = Overlay::default();
+        if let Some(own) = held.overlays.get_mut(key as usize) {
+            overlay = std::mem::replace(own, Overlay { touched: 0, ..*own });
         }
-        kept
-    });
-    row.fields.reserve_exact(holding.fields.len() - row.fields.len());
-    for (at, field) in holding.fields.iter().enumerate() {
-        if row.fields.get(at).is_none_or(|own| own.name != field.name) {
-            row.fields.insert(at, Field { name: field.name, value: FieldValue::Absent });
+        for name in set_bits(overlay.touched.into()).filter_map(|index| self.poses.name(index)) {
+            changed |= holding.fields.find(name, &mut self.hints[name.index()]).map_or(0, bit);
+        }
+        let (fields, mut row) = (&holding.fields, view.edit(row));
+        for mut at in set_bits(changed.into()).take_while(|&at| at < fields.cells.len()) {
+            while let Some(&cell) = fields.cells.get(at) {
+                let pose = if overlay.ahead == 0 { None } else { self.poses.shown(held, key, cell) };
+                match pose {
+                    Some(pose) => row.set_plain(at, Cell::new(cell.name, FieldValue::Float(pose))),
+                    None if cell.is_plain() => row.set_plain(at, cell),
+                    None => row.set(at, fields.at(at)),
+                }
+                at += FieldMask::BITS as usize;
+            }
         }
     }
 }

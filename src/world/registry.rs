@@ -5,40 +5,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use slab::Slab;
 
-use super::holding::{Holding, Place};
+use super::bits::DirtySet;
+use super::held_poses::HeldPoses;
+use super::holding::{Holding, Place, Standing, UNSETTLED, Word};
 use super::motion::Track;
+use super::pool::Pool;
 use super::view::RowKey;
 
+#[derive(Default)]
 pub(super) struct Identity {
     pub id: Arc<str>,
-    /// Never empty, and rarely more than one.
+    /// Empty only once released, and rarely more than one.
     pub holdings: Vec<u32>,
     /// The holding that the view's copy came from, while it lasts.
     pub shown: Option<u32>,
     pub row: Option<RowKey>,
     /// The history of each smoothed field, while smoothing is on.
     pub tracks: Vec<Track>,
-}
-
-/// A set of holdings. As bits it cannot outgrow the world, however long the game stays away.
-#[derive(Default)]
-pub(super) struct DirtySet {
-    pub words: Vec<u64>,
-    pub any: bool,
-}
-
-impl DirtySet {
-    #[inline]
-    pub fn insert(&mut self, key: u32) {
-        self.words[key as usize / 64] |= 1 << (key % 64);
-        self.any = true;
-    }
-
-    fn remove(&mut self, key: u32) {
-        self.words[key as usize / 64] &= !(1 << (key % 64));
-    }
 }
 
 /// The end of one wait between zones.
@@ -50,8 +34,10 @@ struct Wait {
 
 #[derive(Default)]
 pub(super) struct Registry {
-    pub holdings: Slab<Holding>,
-    pub identities: Slab<Identity>,
+    pub holdings: Pool<Holding>,
+    pub standings: Vec<Standing>,
+    pub poses: HeldPoses,
+    pub identities: Pool<Identity>,
     pub by_id: HashMap<Arc<str>, u32>,
     pub dirty: DirtySet,
     /// The view's rows whose entities are gone.
@@ -65,26 +51,38 @@ impl Registry {
     #[inline]
     pub fn find(&self, id: &str, zone: u32) -> Option<u32> {
         let identity = &self.identities[*self.by_id.get(id)? as usize];
-        identity.holdings.iter().copied().find(|&key| self.holdings[key as usize].zone() == Some(zone))
+        identity.holdings.iter().copied().find(|&key| self.standings[key as usize].zone() == Some(zone))
+    }
+
+    /// How recent a holding is.
+    pub fn word(&self, key: u32) -> Word {
+        self.standings[key as usize].added.max(Word { tick: self.holdings[key as usize].updated, rank: 0 })
+    }
+
+    /// The entity that a holding is of.
+    pub fn identity_mut(&mut self, key: u32) -> &mut Identity {
+        &mut self.identities[self.standings[key as usize].entity as usize]
     }
 
     /// Makes an empty holding, which ends the entity's wait between zones if it has one.
     pub fn insert(&mut self, id: &str, place: Place) -> u32 {
         let entity = self.by_id.get(id).copied().unwrap_or_else(|| {
-            let id = Arc::<str>::from(id);
-            let identity =
-                Identity { id: id.clone(), holdings: Vec::new(), shown: None, row: None, tracks: Vec::new() };
-            let entity = self.identities.insert(identity) as u32;
-            self.by_id.insert(id, entity);
+            let (entity, identity) = self.identities.take();
+            identity.id = id.into();
+            self.by_id.insert(identity.id.clone(), entity);
             entity
         });
-        let key = self.holdings.insert(Holding::new(entity, place)) as u32;
-        self.dirty.words.resize(self.dirty.words.len().max(key as usize / 64 + 1), 0);
+        let (key, holding) = self.holdings.take();
+        (holding.updated, holding.row) = (0, UNSETTLED);
+        self.standings.resize(self.holdings.len(), Standing::default());
+        self.standings[key as usize] = Standing { entity, place, ..Standing::default() };
+        self.dirty.make_room(key);
         self.dirty.insert(key);
         let holdings = &mut self.identities[entity as usize].holdings;
         holdings.push(key);
         let first = holdings[0];
-        if self.holdings[first as usize].zone().is_none() {
+        self.holdings[first as usize].row = UNSETTLED;
+        if self.standings[first as usize].zone().is_none() {
             self.remove(first);
         }
         key
@@ -92,17 +90,21 @@ impl Registry {
 
     /// Drops a holding that no zone lists any more, and the entity with its last one.
     pub fn remove(&mut self, key: u32) {
-        let entity = self.holdings.remove(key as usize).entity as usize;
+        let entity = std::mem::take(&mut self.standings[key as usize]).entity;
+        self.holdings[key as usize].fields.clear();
+        self.holdings.release(key);
+        self.poses.clear(key);
         self.dirty.remove(key);
-        let identity = &mut self.identities[entity];
+        let identity = &mut self.identities[entity as usize];
         identity.holdings.retain(|&other| other != key);
         identity.shown.take_if(|shown| *shown == key);
         match identity.holdings.first() {
             Some(&other) => self.dirty.insert(other),
             None => {
-                let identity = self.identities.remove(entity);
-                self.by_id.remove(&identity.id);
-                self.gone.extend(identity.row);
+                self.by_id.remove(&std::mem::take(&mut identity.id));
+                self.gone.extend(identity.row.take());
+                identity.tracks.clear();
+                self.identities.release(entity);
             }
         }
     }
@@ -110,13 +112,13 @@ impl Registry {
     /// Like [`remove`](Self::remove), but an entity's last holding stays until then, or with no time until
     /// [`remove_suspended`](Self::remove_suspended).
     pub fn remove_later(&mut self, key: u32, until: Option<Duration>) {
-        let holding = &mut self.holdings[key as usize];
-        if self.identities[holding.entity as usize].holdings.len() > 1 {
+        if self.identity_mut(key).holdings.len() > 1 {
             return self.remove(key);
         }
         self.waits_begun += 1;
-        (holding.place, holding.slot) = (Place::Between(self.waits_begun), None);
-        holding.clear_poses();
+        let standing = &mut self.standings[key as usize];
+        (standing.place, standing.slot) = (Place::Between(self.waits_begun), None);
+        self.poses.clear(key);
         self.dirty.insert(key);
         self.waits.extend(until.map(|until| Wait { until, holding: key, number: self.waits_begun }));
     }
@@ -124,10 +126,10 @@ impl Registry {
     /// Drops the holdings that are between zones with no end to their wait.
     pub fn remove_suspended(&mut self) {
         let first_timed = self.waits.front().map_or(u64::MAX, |wait| wait.number);
-        let suspended =
-            self.holdings.iter().filter(|(_, holding)| matches!(holding.place, Place::Between(n) if n < first_timed));
-        for key in suspended.map(|(key, _)| key as u32).collect::<Vec<_>>() {
-            self.remove(key);
+        for key in 0..self.standings.len() {
+            if matches!(self.standings[key].place, Place::Between(number) if number < first_timed) {
+                self.remove(key as u32);
+            }
         }
     }
 
@@ -142,8 +144,8 @@ impl Registry {
 
     pub fn handle_timeout(&mut self, now: Duration) {
         while let Some(wait) = self.waits.pop_front_if(|wait| wait.until <= now) {
-            let holding = self.holdings.get(wait.holding as usize);
-            if holding.is_some_and(|holding| holding.place == Place::Between(wait.number)) {
+            let standing = self.standings.get(wait.holding as usize);
+            if standing.is_some_and(|standing| standing.place == Place::Between(wait.number)) {
                 self.remove(wait.holding);
             }
         }

@@ -1,6 +1,6 @@
 //! Reading the reliable layer, zone by zone.
 
-use super::{Field, Names, Slot, World, ZoneId};
+use super::{Fields, Names, Slot, World, ZoneId};
 
 impl World {
     /// The names of the fields.
@@ -14,9 +14,9 @@ impl World {
     }
 
     /// The id and reliable fields of each entity that a zone holds.
-    pub fn members(&self, zone: ZoneId) -> impl Iterator<Item = (&str, &[Field])> {
+    pub fn members(&self, zone: ZoneId) -> impl Iterator<Item = (&str, &Fields)> {
         let members = self.zone_keys.get(&zone).into_iter().flat_map(|&key| &self.zones[key as usize].members);
-        members.map(|&key| (self.id_of(key), &self.registry.holdings[key as usize].fields[..]))
+        members.map(|&key| (self.id_of(key), &self.registry.holdings[key as usize].fields))
     }
 
     /// The zones that hold an entity.
@@ -25,18 +25,18 @@ impl World {
     }
 
     /// An entity's reliable fields in a zone, with the tick of that zone's last word on it.
-    pub fn held(&self, zone: ZoneId, id: &str) -> Option<(u64, &[Field])> {
-        let holding = &self.registry.holdings[self.registry.find(id, *self.zone_keys.get(&zone)?)? as usize];
-        Some((holding.word.tick, &holding.fields))
+    pub fn held(&self, zone: ZoneId, id: &str) -> Option<(u64, &Fields)> {
+        let key = self.registry.find(id, *self.zone_keys.get(&zone)?)?;
+        Some((self.registry.word(key).tick, &self.registry.holdings[key as usize].fields))
     }
 
     /// The id of the entity in a slot.
     pub fn slot_id(&self, zone: ZoneId, slot: Slot) -> Option<&str> {
         let zone = &self.zones[*self.zone_keys.get(&zone)? as usize];
-        Some(self.id_of(zone.resolve(slot, &self.registry)?))
+        Some(self.id_of(zone.slots.resolve(slot)?))
     }
 
     fn id_of(&self, holding: u32) -> &str {
-        &self.registry.identities[self.registry.holdings[holding as usize].entity as usize].id
+        &self.registry.identities[self.registry.standings[holding as usize].entity as usize].id
     }
 }

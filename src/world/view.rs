@@ -1,63 +1,27 @@
 //! The entities as the game sees them. A view changes only when a world is published into it.
 
 use std::cell::{OnceCell, RefCell};
-use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use slab::Slab;
 
-use super::field::position;
-use super::{Field, FieldId, FieldValue, Names};
+use super::pool::Pool;
+use super::row::Row;
+use super::{Change, EntityEvent, FieldId, FieldValue, Fields, Names};
+use crate::value::FieldChange;
 
 /// An entity's handle, from its added event to its removed one. Never zero, and never given to another entity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[repr(transparent)]
 pub struct EntityId(pub u32);
 
-/// A change to the view.
-#[derive(Clone, Debug, PartialEq)]
-pub enum EntityEvent {
-    /// An entity came into view. The change lists all its fields.
-    Added(Change),
-    /// Some of an entity's fields changed.
-    Updated(Change),
-    /// An entity went out of view.
-    Removed {
-        /// The handle that it had.
-        entity: EntityId,
-        /// The server's id for it.
-        id: Arc<str>,
-    },
-}
-
-/// What changed on one entity in one poll. Read it with [`View::changed`] before the next.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Change {
-    /// The entity.
-    pub entity: EntityId,
-    pub(super) row: RowKey,
-    pub(super) fields: Range<u32>,
-}
-
 pub(super) type RowKey = u32;
-
-/// The position of a field that its entity has lost.
-pub(super) const LOST: u32 = u32::MAX;
-
-pub(super) struct Row {
-    pub fields: Vec<Field>,
-    pub handle: EntityId,
-    /// The entity's index in every column.
-    pub index: u32,
-    pub id: Arc<str>,
-}
 
 /// One entity in a view.
 #[derive(Clone, Copy)]
 pub struct Entity<'a> {
     row: &'a Row,
-    names: &'a Names,
+    view: &'a View,
 }
 
 impl<'a> Entity<'a> {
@@ -68,7 +32,7 @@ impl<'a> Entity<'a> {
 
     /// The server's id for it.
     pub fn id(self) -> &'a str {
-        &self.row.id
+        &self.view.ids[self.index()]
     }
 
     /// Its index in every column, until the next poll.
@@ -77,29 +41,26 @@ impl<'a> Entity<'a> {
     }
 
     /// All its fields.
-    pub fn fields(self) -> &'a [Field] {
+    pub fn fields(self) -> &'a Fields {
         &self.row.fields
     }
 
     /// One field, which may be [`FieldValue::Absent`].
-    pub fn get(self, name: &str) -> &'a FieldValue {
-        self.names.id(name).map_or(&FieldValue::Absent, |name| self.row.get(name))
-    }
-}
-
-impl Row {
-    fn get(&self, name: FieldId) -> &FieldValue {
-        position(&self.fields, name).map_or(&FieldValue::Absent, |at| &self.fields[at].value)
+    pub fn get(self, name: &str) -> FieldValue<'a> {
+        self.view.names.id(name).map_or(FieldValue::Absent, |name| self.row.fields.get(name))
     }
 }
 
 /// The entities as of the last poll.
 #[derive(Default)]
 pub struct View {
+    /// Whether a poll gives one [`EntityEvent::GroupUpdated`] in place of an event for each updated entity.
+    pub groups_updates: bool,
     pub(super) names: Names,
-    pub(super) rows: Slab<Row>,
+    pub(super) rows: Pool<Row>,
     order: Vec<RowKey>,
     handles: Vec<EntityId>,
+    ids: Vec<Arc<str>>,
     by_handle: HashMap<EntityId, RowKey>,
     by_id: HashMap<Arc<str>, RowKey>,
     last_handle: u32,
@@ -108,8 +69,7 @@ pub struct View {
     gathered: RefCell<Vec<FieldId>>,
     /// The column of a name that no entity has had.
     blank: Vec<f64>,
-    /// The name and position of each field that this poll's changes list.
-    pub(super) changed: Vec<(FieldId, u32)>,
+    pub(super) changes: Vec<FieldChange>,
 }
 
 impl View {
@@ -135,7 +95,7 @@ impl View {
 
     #[inline]
     fn at(&self, key: RowKey) -> Entity<'_> {
-        Entity { row: &self.rows[key as usize], names: &self.names }
+        Entity { row: &self.rows[key as usize], view: self }
     }
 
     /// One field of every entity, as [`FieldValue::in_column`] gives it.
@@ -143,7 +103,7 @@ impl View {
         let Some(name) = self.names.id(name) else { return &self.blank };
         self.columns[name.index()].get_or_init(|| {
             self.gathered.borrow_mut().push(name);
-            self.entities().map(|entity| entity.row.get(name).in_column()).collect()
+            self.entities().map(|entity| entity.row.fields.get(name).in_column()).collect()
         })
     }
 
@@ -157,16 +117,24 @@ impl View {
     /// # Panics
     /// It may, for a change from an earlier poll.
     #[inline]
-    pub fn changed(&self, change: &Change) -> (Entity<'_>, impl ExactSizeIterator<Item = (FieldId, &FieldValue)>) {
+    pub fn changed(&self, change: &Change) -> (Entity<'_>, impl ExactSizeIterator<Item = (FieldId, FieldValue<'_>)>) {
         let entity = self.at(change.row);
-        let fields = self.changed[change.fields.start as usize..change.fields.end as usize].iter();
-        let value = move |at: u32| entity.row.fields.get(at as usize).map_or(&FieldValue::Absent, |field| &field.value);
-        (entity, fields.map(move |&(name, at)| (name, value(at))))
+        let listed = change.fields.as_ref().map(|range| &self.changes[range.start as usize..range.end as usize]);
+        let fields = entity.fields();
+        let field = move |at: usize| match listed {
+            Some(listed) => (FieldId(listed[at].name.into()), fields.at(listed[at].position.into())),
+            None => (fields.cells[at].name, fields.at(at)),
+        };
+        (entity, (0..listed.map_or(fields.cells.len(), <[_]>::len)).map(field))
     }
 
-    /// How many fields the last poll's changes list in all.
-    pub fn changed_field_count(&self) -> usize {
-        self.changed.len()
+    /// Every field that the last poll changed, but for those of added entities. An entity's are together.
+    pub fn changes(&self) -> &[FieldChange] {
+        &self.changes
+    }
+
+    pub(super) fn id_of(&self, row: RowKey) -> &str {
+        self.at(row).id()
     }
 
     fn each_column(&mut self, mut edit: impl FnMut(&mut Vec<f64>)) {
@@ -184,8 +152,9 @@ impl View {
                 break EntityId(self.last_handle);
             }
         };
-        let row = Row { fields: Vec::new(), handle, index: self.order.len() as u32, id: id.clone() };
-        let key = self.rows.insert(row) as RowKey;
+        let (key, row) = self.rows.take();
+        (row.handle, row.index) = (handle, self.order.len() as u32);
+        self.ids.push(id.clone());
         self.order.push(key);
         self.handles.push(handle);
         self.by_handle.insert(handle, key);
@@ -195,7 +164,10 @@ impl View {
     }
 
     pub(super) fn remove(&mut self, key: RowKey) -> EntityEvent {
-        let Row { handle, index, id, .. } = self.rows.remove(key as usize);
+        let Row { handle, index, ref mut fields } = self.rows[key as usize];
+        fields.clear();
+        self.rows.release(key);
+        let id = self.ids.swap_remove(index as usize);
         self.order.swap_remove(index as usize);
         self.handles.swap_remove(index as usize);
         self.each_column(|column| _ = column.swap_remove(index as usize));

@@ -5,13 +5,12 @@ use std::time::Duration;
 use foldhash::HashMap;
 use slab::Slab;
 
-use super::holding::{Place, Word};
+use super::holding::{Holding, Place, Word};
 use super::motion::Motion;
 use super::poses::PoseLayer;
 use super::registry::Registry;
-use super::{Frame, FrameKind, MAX_ENTITIES, MAX_ZONES, Names, Op, Record, Slot, ZoneId};
-
-const UNBOUND: u32 = u32::MAX;
+use super::slots::Slots;
+use super::{Frame, FrameKind, MAX_ENTITIES, MAX_ZONES, Names, Op, Record, ZoneId};
 
 #[derive(Default)]
 pub(super) struct Zone {
@@ -22,25 +21,18 @@ pub(super) struct Zone {
     pub mark: u64,
     /// The last tick that it delivered by either carrier.
     pub news: u64,
-    /// Whether any member may have a pose newer than the mark.
-    pub overlaid: bool,
+    /// No member has a pose that is ahead with a higher tick.
+    pub newest_pose: u64,
     pub members: Vec<u32>,
-    slots: Vec<u32>,
+    pub slots: Slots,
 }
 
 impl Zone {
-    /// The holding that a slot names, if the generation matches too.
-    #[inline]
-    pub fn resolve(&self, slot: Slot, registry: &Registry) -> Option<u32> {
-        let key = *self.slots.get(usize::from(slot.index))?;
-        (registry.holdings.get(key as usize)?.slot == Some(slot)).then_some(key)
-    }
-
     /// The holding that a record names, by slot or by id. `key` is this zone's.
     #[inline]
     pub fn resolve_record(&self, key: u32, frame: &Frame, record: &Record, registry: &Registry) -> Option<u32> {
         match record.slot {
-            Some(slot) => self.resolve(slot, registry),
+            Some(slot) => self.slots.resolve(slot),
             None => registry.find(frame.id(record), key),
         }
     }
@@ -148,7 +140,7 @@ impl World {
             FrameKind::Unsequenced => frame.records().iter().filter(|record| record.op != Op::Remove).count(),
             _ => frame.adds(),
         };
-        if added > 0 && self.registry.holdings.len() + added > MAX_ENTITIES {
+        if added > 0 && self.registry.holdings.in_use() + added > MAX_ENTITIES {
             return Err(Applied::PastLimit("more than 262,144 entities"));
         }
         known.map_or_else(|| self.add_zone(frame.zone), Ok)
@@ -182,7 +174,7 @@ impl World {
         }
         for member in (0..self.zones[zone as usize].members.len()).rev() {
             let key = self.zones[zone as usize].members[member];
-            if self.registry.holdings[key as usize].word != word {
+            if self.registry.standings[key as usize].added != word {
                 self.take_out(zone, key, None);
             }
         }
@@ -194,18 +186,15 @@ impl World {
         let waits = sequenced && self.several_zones && !self.crossing_wait.is_zero();
         let wait_until = waits.then(|| now + self.crossing_wait);
         let mut applied = Applied::InOrder;
-        for record in frame.records() {
+        let mut records = frame.records().iter();
+        while let Some(record) = self.update_by_slot(zone, frame, &mut records, &mut applied) {
             let held = match record.op {
                 Op::Add => None,
                 _ => self.zones[zone as usize].resolve_record(zone, frame, record, &self.registry),
             };
             match (record.op, held) {
                 (Op::Update, Some(key)) => {
-                    let holding = &mut self.registry.holdings[key as usize];
-                    holding.word = holding.word.max(Word { tick: frame.tick, rank: 0 });
-                    if !holding.update(frame, frame.fields(record), &mut self.hints) {
-                        applied = Applied::PastLimit("more than 1,024 fields on an entity");
-                    }
+                    update(&mut self.registry.holdings[key as usize], frame, record, &mut self.hints, &mut applied);
                     self.registry.dirty.insert(key);
                 }
                 (Op::Update, None) if sequenced => applied = Applied::AfterGap,
@@ -221,6 +210,26 @@ impl World {
         applied
     }
 
+    /// Merges a run of updates to known slots, which is most of any tick, and returns the record that ends it.
+    #[inline(never)]
+    fn update_by_slot<'a>(
+        &mut self,
+        zone: u32,
+        frame: &Frame,
+        records: &mut impl Iterator<Item = &'a Record>,
+        applied: &mut Applied,
+    ) -> Option<&'a Record> {
+        let (slots, holdings, hints) =
+            (&self.zones[zone as usize].slots, &mut *self.registry.holdings, &mut *self.hints);
+        records.find(|record| {
+            let slot = record.slot.filter(|_| record.op == Op::Update);
+            let Some(key) = slot.and_then(|slot| slots.resolve(slot)) else { return true };
+            update(&mut holdings[key as usize], frame, record, hints, applied);
+            self.registry.dirty.insert(key);
+            false
+        })
+    }
+
     /// Sets an entity's whole state in a zone. Returns another holding whose slot it took.
     fn add(&mut self, zone_key: u32, frame: &Frame, record: &Record, word: Word) -> Option<u32> {
         let (zone, id) = (&mut self.zones[zone_key as usize], frame.id(record));
@@ -230,25 +239,23 @@ impl World {
             key
         });
         self.registry.dirty.insert(key);
-        let holding = &mut self.registry.holdings[key as usize];
-        holding.word = holding.word.max(word);
-        holding.replace(frame, frame.fields(record), &mut self.hints);
-        if holding.slot != record.slot {
-            holding.clear_poses();
-            unbind(&mut zone.slots, std::mem::replace(&mut holding.slot, record.slot), key);
+        self.registry.holdings[key as usize].replace(frame, frame.cells(record));
+        let standing = &mut self.registry.standings[key as usize];
+        standing.added = standing.added.max(word);
+        if standing.slot != record.slot {
+            self.registry.poses.clear(key);
+            zone.slots.unbind(std::mem::replace(&mut standing.slot, record.slot), key);
         }
-        let index = usize::from(record.slot?.index);
-        zone.slots.resize(zone.slots.len().max(index + 1), UNBOUND);
-        Some(std::mem::replace(&mut zone.slots[index], key)).filter(|&other| other != UNBOUND && other != key)
+        zone.slots.bind(record.slot?, key)
     }
 
     fn take_out(&mut self, zone: u32, key: u32, wait_until: Option<Duration>) {
-        let (zone, holding) = (&mut self.zones[zone as usize], &self.registry.holdings[key as usize]);
-        unbind(&mut zone.slots, holding.slot, key);
-        if let place @ Place::Zone { member, .. } = holding.place {
+        let (zone, standing) = (&mut self.zones[zone as usize], self.registry.standings[key as usize]);
+        zone.slots.unbind(standing.slot, key);
+        if let Place::Zone { member, .. } = standing.place {
             zone.members.swap_remove(member as usize);
             if let Some(&moved) = zone.members.get(member as usize) {
-                self.registry.holdings[moved as usize].place = place;
+                self.registry.standings[moved as usize].place = standing.place;
             }
         }
         match wait_until {
@@ -306,8 +313,9 @@ impl World {
     }
 }
 
-fn unbind(slots: &mut [u32], slot: Option<Slot>, key: u32) {
-    if let Some(bound) = slot.and_then(|slot| slots.get_mut(usize::from(slot.index))).filter(|bound| **bound == key) {
-        *bound = UNBOUND;
+#[inline]
+fn update(holding: &mut Holding, frame: &Frame, record: &Record, hints: &mut [u16], applied: &mut Applied) {
+    if !holding.update(frame, frame.cells(record), hints) {
+        *applied = Applied::PastLimit("more than 1,024 fields on an entity");
     }
 }

@@ -165,10 +165,14 @@ impl Client {
                 self.world.apply(now, frame);
             }
             Arrival::Pose(pose) => {
-                let records = pose.records.iter().map(|record| world::PoseRecord {
+                let bytes = |record: &wire::PoseRecord| {
+                    record.values.iter().flatten().map(|value| value.to_le_bytes()).collect()
+                };
+                let values: Vec<Vec<_>> = pose.records.iter().map(bytes).collect();
+                let records = pose.records.iter().zip(&values).map(|(record, values)| world::PoseRecord {
                     slot: Slot { index: record.slot, generation: record.generation },
                     mask: record.values.iter().rev().fold(0, |mask, value| mask << 1 | u8::from(value.is_some())),
-                    values: record.values.map(Option::unwrap_or_default),
+                    values,
                 });
                 self.world.apply_poses(now, ZoneId::Grid(pose.zone[0].into(), 0), pose.tick, records);
             }
@@ -197,6 +201,7 @@ fn each_run(rough: bool, check: impl Fn(u64, &mut Rng, Run)) {
 fn the_view_is_what_the_seven_rules_say_at_every_poll() {
     each_run(true, |seed, rng, run| {
         let (mut client, mut model) = (Client::new(), Model::default());
+        client.view.groups_updates = seed % 5 == 0;
         for (now, arrival) in &run.arrivals {
             client.receive(*now, arrival);
             match arrival {

@@ -14,17 +14,16 @@ fn as_in_manifest(frame: &Frame) -> Json {
         let slot = record.slot.unwrap();
         let op = format!("{:?}", record.op).to_lowercase();
         let mut described = json!({ "op": op, "slot": slot.index, "gen": slot.generation });
-        let field = |(name, datum): &(_, _)| {
-            let (mut value, mut payload) = (FieldValue::Absent, Payload::default());
-            frame.assign(&mut value, datum);
+        let field = |(name, value): (_, FieldValue)| {
+            let mut payload = Payload::default();
             value.push_to(&mut payload);
-            (frame.names.name(*name).to_owned(), to_json(payload.root()))
+            (frame.names.name(name).to_owned(), to_json(payload.root()))
         };
         if record.op == Op::Add {
             described["id"] = frame.id(record).into();
         }
         if record.op != Op::Remove {
-            described["fields"] = frame.fields(record).iter().map(field).collect::<Map<_, _>>().into();
+            described["fields"] = frame.fields(record).map(field).collect::<Map<_, _>>().into();
         }
         described
     };

@@ -4,7 +4,7 @@ use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
 use crate::asobi::wire::Reader;
-use crate::world::{MAX_POSE_FIELDS, PoseRecord, Slot, ZoneId};
+use crate::world::{PoseRecord, Slot, ZoneId};
 
 const MAGIC: u8 = 0xA5;
 const VERSION: u8 = 1;
@@ -81,21 +81,43 @@ pub(super) struct Pose<'a> {
     pub epoch: u16,
     /// The manifest fields that any record carries.
     pub carried: u8,
-    records: Reader<'a>,
+    records: Records<'a>,
 }
 
-impl Pose<'_> {
-    pub fn records(&self) -> impl Iterator<Item = PoseRecord> + Clone {
-        let mut reader = self.records.clone();
-        std::iter::from_fn(move || {
-            let [low, high, generation, mask] = reader.array().ok()?;
-            let (mut values, mut left) = ([0; MAX_POSE_FIELDS], mask);
-            while left != 0 {
-                values[left.trailing_zeros() as usize] = reader.u16().ok()?.cast_signed();
-                left &= left - 1;
-            }
-            Some(PoseRecord { slot: Slot { index: u16::from_le_bytes([low, high]), generation }, mask, values })
-        })
+impl<'a> Pose<'a> {
+    pub fn records(&self) -> impl Iterator<Item = PoseRecord<'a>> + Clone {
+        self.records.clone()
+    }
+}
+
+#[derive(Clone)]
+struct Records<'a> {
+    reader: Reader<'a>,
+    /// The last record's mask, and the length of its values.
+    mask: u8,
+    len: usize,
+}
+
+impl Records<'_> {
+    /// Neighbours mostly share a mask. As a branch this is predicted, so the next record is read without waiting for it.
+    #[cold]
+    #[inline(never)]
+    fn len_of(mask: u8) -> usize {
+        2 * mask.count_ones() as usize
+    }
+}
+
+impl<'a> Iterator for Records<'a> {
+    type Item = PoseRecord<'a>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let [low, high, generation, mask] = self.reader.array().ok()?;
+        if mask != self.mask {
+            (self.mask, self.len) = (mask, Self::len_of(mask));
+        }
+        let (values, _) = self.reader.bytes(self.len).ok()?.as_chunks();
+        Some(PoseRecord { slot: Slot { index: u16::from_le_bytes([low, high]), generation }, mask, values })
     }
 }
 
@@ -131,11 +153,11 @@ fn pose<'a>(reader: &mut Reader<'a>) -> Result<Pose<'a>, &'static str> {
     let (tick, bseq) = (reader.u32()?, reader.u32()?);
     let zone = ZoneId::Grid(reader.u16()?.cast_signed().into(), reader.u16()?.cast_signed().into());
     let (_field_mask, count, epoch) = (reader.u8()?, reader.u8()?, reader.u16()?);
-    let (records, mut carried) = (reader.clone(), 0);
+    let records = Records { reader: reader.clone(), mask: 0, len: 0 };
+    let (mut rest, mut carried) = (records.clone(), 0);
     for _ in 0..count {
-        let [_, _, _, mask] = reader.array()?;
-        reader.bytes(2 * mask.count_ones() as usize)?;
-        carried |= mask;
+        carried |= rest.next().ok_or(WRONG_LENGTH)?.mask;
     }
+    *reader = rest.reader;
     Ok(Pose { tick, bseq, zone, epoch, carried, records })
 }

@@ -1,7 +1,7 @@
 //! The binary `world.tick`.
 
 use super::{Malformed, Reader};
-use crate::world::{Datum, FieldId, Frame, FrameKind, Op, Slot, ZoneId};
+use crate::world::{FieldId, FieldValue, Frame, FrameKind, Op, Slot, ZoneId};
 
 /// A field's name index has five bits.
 const MAX_NAMES: usize = 32;
@@ -46,32 +46,51 @@ fn body(mut reader: Reader, sequenced: bool, zone: ZoneId, frame: &mut Frame) ->
 #[inline]
 fn record(reader: &mut Reader, names: &[FieldId], frame: &mut Frame) -> Result<(), &'static str> {
     let [op, low, high, generation] = reader.array()?;
-    let (op, id) = match op {
+    let slot = Some(Slot { index: u16::from_le_bytes([low, high]), generation });
+    match op {
+        1 => fields(reader, names, frame).map(|()| frame.push_record(Op::Update, slot, "")),
         0 => {
             let len = reader.u8()?;
-            (Op::Add, reader.text(len)?)
+            let id = reader.text(len)?;
+            fields(reader, names, frame).map(|()| frame.push_record(Op::Add, slot, id))
         }
-        1 => (Op::Update, ""),
-        2 => (Op::Remove, ""),
-        _ => return Err("a binary record has an unknown op"),
-    };
+        2 => fields(reader, names, frame).map(|()| frame.push_record(Op::Remove, slot, "")),
+        _ => Err("a binary record has an unknown op"),
+    }
+}
+
+#[inline(always)]
+fn fields(reader: &mut Reader, names: &[FieldId], frame: &mut Frame) -> Result<(), &'static str> {
     for _ in 0..reader.u8()? {
         let tag = reader.u8()?;
         let name = *names.get(usize::from(tag & 31)).ok_or("a binary field has no name in its frame")?;
-        let value = match tag >> 5 {
-            0 => Datum::Float(f32::from_bits(reader.u32()?).into()),
-            1 => Datum::Int(reader.u32()?.cast_signed().into()),
-            2 => Datum::Bool(true),
-            3 => Datum::Bool(false),
-            4 => {
-                let len = reader.u16()?;
-                frame.text(reader.text(len)?)
-            }
-            5 => Datum::Null,
-            _ => return Err("a binary field has an unknown type"),
-        };
-        frame.push_field(name, value);
+        // Floats are most of any tick, and a test costs less than the jump of a match.
+        if tag >> 5 == 0 {
+            frame.push_field(name, FieldValue::Float(f32::from_bits(reader.u32()?).into()));
+        } else {
+            reader.0 = other_field(reader.clone(), tag >> 5, name, frame)?;
+        }
     }
-    frame.push_record(op, Some(Slot { index: u16::from_le_bytes([low, high]), generation }), id);
     Ok(())
+}
+
+/// Returns the bytes after it.
+#[inline(never)]
+fn other_field<'a>(
+    mut reader: Reader<'a>,
+    kind: u8,
+    name: FieldId,
+    frame: &mut Frame,
+) -> Result<&'a [u8], &'static str> {
+    match kind {
+        1 => frame.push_field(name, FieldValue::Int(reader.u32()?.cast_signed().into())),
+        2 | 3 => frame.push_field(name, FieldValue::Bool(kind == 2)),
+        4 => {
+            let len = reader.u16()?;
+            frame.push_field(name, FieldValue::Text(reader.text(len)?));
+        }
+        5 => frame.push_field(name, FieldValue::Null),
+        _ => return Err("a binary field has an unknown type"),
+    }
+    Ok(reader.0)
 }

@@ -2,7 +2,7 @@
 
 use super::Malformed;
 use crate::value::{Kind, Payload, Value};
-use crate::world::{Datum, Frame, FrameKind, MAX_FIELDS, Op, ZoneId};
+use crate::world::{FieldId, FieldValue, Frame, FrameKind, MAX_FIELDS, Op, ZoneId};
 
 pub(super) fn decode_tick(payload: Value, frame: &mut Frame) -> Result<(), Malformed> {
     let zone = zone(payload.get("zone")).ok_or(Malformed { cause: "a world.tick has no zone", zone: None })?;
@@ -52,10 +52,7 @@ fn record(update: Value, frame: &mut Frame) -> Result<(), &'static str> {
         match key.as_bytes().unwrap_or_default() {
             b"op" => op = value.as_bytes(),
             b"id" => id = value,
-            name => {
-                let (name, value) = (frame.names.intern(name)?, datum(value, frame));
-                frame.push_field(name, value);
-            }
+            name => field(frame.names.intern(name)?, value, frame),
         }
     }
     let op = match op {
@@ -73,14 +70,14 @@ fn record(update: Value, frame: &mut Frame) -> Result<(), &'static str> {
 }
 
 #[inline]
-fn datum(value: Value, frame: &mut Frame) -> Datum {
+fn field(name: FieldId, value: Value, frame: &mut Frame) {
     let node = value.node();
     match node.kind {
-        Kind::Float => Datum::Float(node.number),
-        Kind::Int => Datum::Int(node.integer),
-        Kind::Bool => Datum::Bool(node.integer != 0),
-        Kind::Text => frame.text(value.as_str().unwrap_or_default()),
-        Kind::Null => Datum::Null,
-        _ => frame.nested(Payload::from(value)),
+        Kind::Float => frame.push_field(name, FieldValue::Float(node.number)),
+        Kind::Int => frame.push_field(name, FieldValue::Int(node.integer)),
+        Kind::Bool => frame.push_field(name, FieldValue::Bool(node.integer != 0)),
+        Kind::Text => frame.push_field(name, FieldValue::Text(value.as_str().unwrap_or_default())),
+        Kind::Null => frame.push_field(name, FieldValue::Null),
+        _ => frame.push_field(name, FieldValue::Nested(&Payload::from(value).into())),
     }
 }

@@ -15,7 +15,7 @@ pub use settings::{MAX_SMOOTHED_FIELDS, MotionSettings, SmoothedField};
 use track::Point;
 pub(super) use track::Track;
 
-use super::{Datum, FieldId, Frame, FrameKind, Names, Op, PoseRecord, World, ZoneId};
+use super::{FieldId, Frame, FrameKind, MAX_POSE_FIELDS, Names, Op, PoseRecord, World, ZoneId};
 
 /// A pose from further ahead of the clock than this many seconds is forged.
 const MAX_POSE_LEAD: f64 = 1.0;
@@ -57,7 +57,7 @@ impl World {
     pub fn set_motion(&mut self, settings: Option<MotionSettings>) {
         let names = |settings: &MotionSettings| (settings.interpolate, settings.fields.clone());
         if self.motion.settings.as_ref().map(names) != settings.as_ref().map(names) {
-            self.registry.identities.iter_mut().for_each(|(_, identity)| identity.tracks = Vec::new());
+            self.registry.identities.iter_mut().for_each(|identity| identity.tracks = Vec::new());
         }
         self.motion.settings = settings;
         self.motion.resolve_names(&self.names);
@@ -70,11 +70,7 @@ impl World {
     /// Starts the clock over, for another world or match.
     pub(super) fn reset_clock(&mut self) {
         self.motion.clock = TickClock::default();
-        self.registry
-            .identities
-            .iter_mut()
-            .flat_map(|(_, identity)| &mut identity.tracks)
-            .for_each(Track::forget_times);
+        self.registry.identities.iter_mut().flat_map(|identity| &mut identity.tracks).for_each(Track::forget_times);
     }
 
     /// A match keeps the time only while there is no world.
@@ -107,18 +103,18 @@ impl World {
         let (step, horizon) = (motion.clock.step(), motion.horizon(settings));
         for record in frame.records().iter().filter(|record| record.op != Op::Remove) {
             let Some(key) = zones[zone as usize].resolve_record(zone, frame, record, registry) else { continue };
-            let identity = &mut registry.identities[registry.holdings[key as usize].entity as usize];
+            let identity = registry.identity_mut(key);
             // The zone that an entity has left can still list it, as it was, in a keyframe.
             if matches!(frame.kind, FrameKind::Keyframe(_)) && identity.holdings.len() > 1 {
                 continue;
             }
             identity.tracks.resize_with(settings.fields.len(), Track::default);
             let mut given = 0_u8;
-            for (name, datum) in frame.fields(record) {
-                let Some(index) = motion.index_of(*name) else { continue };
+            for cell in frame.cells(record) {
+                let Some(index) = motion.index_of(cell.name) else { continue };
                 let track = &mut identity.tracks[index];
                 given |= 1 << index;
-                match number(datum) {
+                match cell.plain().as_f64().filter(|value| value.is_finite()) {
                     None => track.clear(),
                     Some(value) if is_timed && track.last().is_some() => {
                         track.push(Point { tick: frame.tick as f64, value }, step, record.op == Op::Add, horizon);
@@ -138,12 +134,12 @@ impl World {
     }
 
     /// Records poses that are ahead of their zone's WebSocket.
-    pub(super) fn track_poses(
+    pub(super) fn track_poses<'a>(
         &mut self,
         now: Duration,
         zone: u32,
         tick: u32,
-        records: impl Iterator<Item = PoseRecord>,
+        records: impl Iterator<Item = PoseRecord<'a>>,
     ) {
         let (now, clock) = (now.as_secs_f64(), &self.motion.clock);
         let Some((arriving, period)) = clock.arriving(now).zip(clock.period()) else { return };
@@ -154,25 +150,17 @@ impl World {
         let Self { motion, registry, zones, poses, .. } = self;
         let Some(settings) = motion.settings.as_ref().filter(|settings| settings.interpolate) else { return };
         let (zone, horizon) = (&zones[zone as usize], motion.horizon(settings));
-        let in_manifest = motion.ids.map(|(id, _)| id.and_then(|id| poses.index_of(id)));
+        let smoothed: [_; MAX_POSE_FIELDS] = std::array::from_fn(|index| motion.index_of(poses.name(index)?));
         for record in records {
-            let Some(key) = zone.resolve(record.slot, registry) else { continue };
-            let identity = &mut registry.identities[registry.holdings[key as usize].entity as usize];
-            for (track, index) in identity.tracks.iter_mut().zip(in_manifest) {
-                if let Some((index, last)) = index.filter(|index| record.mask >> index & 1 == 1).zip(track.last())
-                    && let Some(value) = poses.decode(index, record.values[index], last.value)
+            let Some(key) = zone.slots.resolve(record.slot) else { continue };
+            let tracks = &mut registry.identity_mut(key).tracks;
+            for (index, value) in record.fields() {
+                if let Some(track) = smoothed[index].and_then(|at| tracks.get_mut(at))
+                    && let Some(value) = track.last().and_then(|last| poses.decode(index, value, last.value))
                 {
                     track.push_pose(Point { tick: tick.into(), value }, horizon);
                 }
             }
         }
-    }
-}
-
-fn number(datum: &Datum) -> Option<f64> {
-    match *datum {
-        Datum::Float(value) if value.is_finite() => Some(value),
-        Datum::Int(value) => Some(value as f64),
-        _ => None,
     }
 }

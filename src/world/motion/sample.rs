@@ -131,11 +131,11 @@ impl World {
         };
         let (step, newest, is_busy) = (motion.clock.step(), motion.clock.newest as f64, motion.changed_in_newest > 1);
         let (sampler, mut values) = (Sampler { settings, period, step, newest, is_busy }, Values::default());
-        for (_, identity) in &mut registry.identities {
+        for identity in registry.identities.iter_mut() {
             let (Some(row), Some(shown)) = (identity.row, identity.shown) else { continue };
-            let holding = &registry.holdings[shown as usize];
-            let mark = holding.zone().map(|zone| zones[zone as usize].mark);
-            let number = |name| poses.number(holding, name?, mark.unwrap_or(u64::MAX));
+            let fields = &registry.holdings[shown as usize].fields;
+            let mark = registry.standings[shown as usize].zone().map(|zone| zones[zone as usize].mark);
+            let number = |name| poses.number(&registry.poses, shown, fields, name?);
             if identity.tracks.is_empty() {
                 // It has not changed since smoothing was turned on.
                 identity.tracks.resize_with(settings.fields.len(), Track::default);

@@ -1,19 +1,16 @@
 -- Reading a `tickwire_batch`: the methods that every kind of handle has. An index starts at 1.
 
 local bit = require("bit")
-local constants = require("asobi.core.constants")
 local ffi = require("ffi")
 local library = require("asobi.native.library")
 local memory = require("asobi.native.memory")
 local reader = require("asobi.native.reader")
 
-local _, EVENTS, EVENT_COUNT, CHANGED_FIELDS =
-	memory.layout("tickwire_batch", "events", "event_count", "changed_fields")
-local EVENT, KIND, ID, STATE, TICK, NUMBER, FIELDS, FIELD_COUNT =
-	memory.layout("tickwire_event", "kind", "id", "state", "tick", "number", "fields", "field_count")
-local FIELD, FIELD_NAME, FIELD_KIND, FIELD_NUMBER, FIELD_INTEGER =
-	memory.layout("tickwire_field", "name", "kind", "number", "integer")
-local BOOL, INT, UPDATED = constants.kind.BOOL, constants.kind.INT, constants.event_kind.ENTITY_UPDATED
+local _, EVENTS, EVENT_COUNT, CHANGES, CHANGE_COUNT =
+	memory.layout("tickwire_batch", "events", "event_count", "changes", "change_count")
+local EVENT, KIND, ID, STATE, TICK, NUMBER =
+	memory.layout("tickwire_event", "kind", "id", "state", "tick", "number")
+local CHANGE, ENTITY, NAME, VALUE = memory.layout("tickwire_change", "entity", "name", "number")
 --- Wide entities can change in too many ways to remember them all.
 local MAX_PATHS = 8192
 
@@ -25,7 +22,7 @@ local Batch = {}
 function Batch:init()
 	self.batch = ffi.new("tickwire_batch")
 	self.batch_words = memory.words(self.batch)
-	self.events_seen, self.fields_seen, self.paths, self.path_count = {}, {}, {}, 0
+	self.events_seen, self.changes_seen, self.paths, self.path_count = {}, {}, {}, 0
 	return self
 end
 
@@ -33,17 +30,8 @@ end
 function Batch:open()
 	local words = self.batch_words
 	local count = words[EVENT_COUNT]
-	if count > 0 then
-		if memory.moved(self.events_seen, words, EVENTS) then
-			self.events, self.event_words = self.batch.events, memory.words(self.batch.events)
-			-- LuaJIT keeps a signed word as an integer, and turns an unsigned one into a double.
-			self.event_signed = ffi.cast("const int32_t *", self.events)
-		end
-		if memory.moved(self.fields_seen, words, CHANGED_FIELDS) then
-			local fields = self.batch.changed_fields
-			self.fields, self.fields_address = fields, bit.tobit(words[CHANGED_FIELDS])
-			self.field_words, self.field_numbers = ffi.cast("const int32_t *", fields), ffi.cast("const double *", fields)
-		end
+	if count > 0 and memory.moved(self.events_seen, words, EVENTS) then
+		self.events, self.event_words = self.batch.events, memory.words(self.batch.events)
 	end
 	return count
 end
@@ -99,14 +87,6 @@ function Batch:fields_of(index)
 	return state
 end
 
---- The value of a changed field that is no ordinary number.
-local function uncommon_value(self, at, field_kind)
-	if field_kind == BOOL then
-		return self.field_words[at + FIELD_INTEGER] ~= 0
-	end
-	return reader.field(self.fields[at / FIELD])
-end
-
 -- Each sequence of changed fields is a path down a tree, by the fields' numbers. Its end holds the list of their
 -- names, so the list is made once, and a game may keep it.
 
@@ -128,39 +108,49 @@ local function list_names(path)
 	return names
 end
 
---- Writes the field at a word into `state`, and gives the path that now leads on from it.
+--- The next of the values that the changes give as NaN.
+local function other_value(self)
+	self.others_read = self.others_read + 1
+	return reader.field(self.events[self.group].fields[self.others_read - 1])
+end
+
+--- Writes the change at a word into `state`, and gives the path that now leads on from it.
 local function merge_field(self, at, state, path)
-	local words = self.field_words
-	local field, field_kind = words[at + FIELD_NAME], words[at + FIELD_KIND]
-	local number = self.field_numbers[bit.rshift(at + FIELD_NUMBER, 1)]
+	local field = bit.band(self.change_words[at + NAME], 0xffff)
+	local number = self.change_numbers[bit.rshift(at + VALUE, 1)]
 	path = path[field] or extend_path(self, path, field)
-	-- One test for INT and FLOAT, which are neighbours: a server mixes them, and a branch would be mispredicted.
-	if bit.rshift(field_kind - INT, 1) == 0 and math.abs(number) < 2 ^ 53 then
+	if number == number then
 		state[path.name] = number
 	else
-		state[path.name] = uncommon_value(self, at, field_kind)
+		state[path.name] = other_value(self)
 	end
 	return path
 end
 
+--- The handle was made with `group_updates`, so the event at `index` stands for all the batch's changes.
 function Batch:merge_updates(index, states, entities, changes)
-	local words, signed, count = self.event_words, self.event_signed, 0
-	for event = (index - 1) * EVENT, (self.batch_words[EVENT_COUNT] - 1) * EVENT, EVENT do
-		if signed[event + KIND] == UPDATED then
-			local entity, fields = words[event + ID], signed[event + FIELD_COUNT]
-			-- The fields are all in one array, so the low words of two pointers give the distance between them.
-			local at, state = bit.rshift(bit.tobit(signed[event + FIELDS] - self.fields_address), 2), states[entity]
-			-- The first two are apart because LuaJIT compiles a short inner loop badly.
-			local path = merge_field(self, at, state, self.paths)
-			if fields > 1 then
-				path = merge_field(self, at + FIELD, state, path)
+	if memory.moved(self.changes_seen, self.batch_words, CHANGES) then
+		-- LuaJIT keeps a signed word as an integer, and turns an unsigned one into a double.
+		self.change_words = ffi.cast("const int32_t *", self.batch.changes)
+		self.change_numbers = ffi.cast("const double *", self.batch.changes)
+		self.change_handles = memory.words(self.batch.changes)
+	end
+	self.group, self.others_read = index - 1, 0
+	local handles, at, stop, count = self.change_handles, 0, self.batch_words[CHANGE_COUNT] * CHANGE, 0
+	while at < stop do
+		local entity = handles[at + ENTITY]
+		local state = states[entity]
+		local path = merge_field(self, at, state, self.paths)
+		at = at + CHANGE
+		-- The second is apart because LuaJIT compiles a short inner loop badly.
+		if at < stop and handles[at + ENTITY] == entity then
+			path, at = merge_field(self, at, state, path), at + CHANGE
+			while at < stop and handles[at + ENTITY] == entity do
+				path, at = merge_field(self, at, state, path), at + CHANGE
 			end
-			for further = 2, fields - 1 do
-				path = merge_field(self, at + further * FIELD, state, path)
-			end
-			count = count + 1
-			entities[count], changes[count] = entity, path.names or list_names(path)
 		end
+		count = count + 1
+		entities[count], changes[count] = entity, path.names or list_names(path)
 	end
 	return count
 end

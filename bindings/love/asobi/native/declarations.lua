@@ -35,6 +35,7 @@ typedef struct tickwire_asobi_config {
     uint32_t max_message_bytes;
     uint32_t max_queued_bytes;
     bool no_thread;
+    bool group_updates;
     struct tickwire_text record_path;
     struct tickwire_text replay_path;
 } tickwire_asobi_config;
@@ -81,12 +82,19 @@ typedef struct tickwire_event {
     const struct tickwire_field *fields;
     size_t field_count;
 } tickwire_event;
+typedef struct tickwire_change {
+    uint32_t entity;
+    uint16_t name;
+    uint16_t position;
+    double number;
+} tickwire_change;
 typedef struct tickwire_batch {
     const struct tickwire_event *events;
     size_t event_count;
     const struct tickwire_text *field_names;
     size_t field_name_count;
-    const struct tickwire_field *changed_fields;
+    const struct tickwire_change *changes;
+    size_t change_count;
 } tickwire_batch;
 typedef struct tickwire_text_argument {
     struct tickwire_text name;

@@ -28,6 +28,7 @@ namespace Tickwire
         public uint @max_message_bytes;
         public uint @max_queued_bytes;
         public byte @no_thread;
+        public byte @group_updates;
         public tickwire_text @record_path;
         public tickwire_text @replay_path;
     }
@@ -91,13 +92,23 @@ namespace Tickwire
     }
 
     [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct tickwire_change
+    {
+        public uint @entity;
+        public ushort @name;
+        public ushort @position;
+        public double @number;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct tickwire_batch
     {
         public tickwire_event* @events;
         public nuint @event_count;
         public tickwire_text* @field_names;
         public nuint @field_name_count;
-        public tickwire_field* @changed_fields;
+        public tickwire_change* @changes;
+        public nuint @change_count;
     }
 
     [StructLayout(LayoutKind.Sequential)]
