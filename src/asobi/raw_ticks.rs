@@ -40,7 +40,7 @@ impl RawTicks {
         }
         let mut message = blank_tick(queue);
         match source {
-            Source::Text(text, envelope) => message.payload.load_member(envelope.root(), text.as_bytes(), "payload"),
+            Source::Text(text, payload) => message.payload.copy_from(payload, text),
             Source::Binary(bytes) => {
                 write_frame(&mut message.payload, frame, world);
                 message.payload.set_raw(bytes);

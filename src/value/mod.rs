@@ -1,13 +1,14 @@
 //! The one payload model: a flat array of typed nodes that bindings read in place.
 
 mod change;
-mod json;
+mod json_parse;
+mod json_write;
 mod payload;
 mod variant;
 
 pub use change::FieldChange;
 #[cfg(feature = "asobi")]
-pub(crate) use json::unwritable;
+pub(crate) use json_write::unwritable;
 pub use payload::Payload;
 pub use variant::VariantType;
 

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 pub struct Payload {
     nodes: Vec<Node>,
     data: Vec<u8>,
-    raw: Vec<u8>,
+    pub(super) raw: Vec<u8>,
 }
 
 impl Payload {
@@ -18,6 +18,20 @@ impl Payload {
     #[inline]
     pub fn root(&self) -> Value<'_> {
         Value::at(&self.nodes, 0, &self.data)
+    }
+
+    /// The value whose node was pushed last.
+    #[cfg(feature = "asobi")]
+    pub(super) fn last(&self) -> Value<'_> {
+        Value::at(&self.nodes, self.nodes.len().saturating_sub(1), &self.data)
+    }
+
+    /// Becomes a copy of another's value, in the memory that it has, with these raw bytes.
+    #[cfg(feature = "asobi")]
+    pub(crate) fn copy_from(&mut self, source: &Self, raw: &[u8]) {
+        self.nodes.clone_from(&source.nodes);
+        self.data.clone_from(&source.data);
+        self.set_raw(raw);
     }
 
     /// Every node, depth first.

@@ -22,8 +22,8 @@ pub struct Malformed {
 /// A `world.tick` as it came, for games that take raw ticks.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
-    /// The whole text message, and the same as nodes.
-    Text(&'a str, &'a Payload),
+    /// The text of the message's payload, and the same as nodes.
+    Text(&'a [u8], &'a Payload),
     /// The binary frame.
     Binary(&'a [u8]),
 }
@@ -49,6 +49,7 @@ pub enum Inbound<'a> {
 #[derive(Default)]
 pub struct Decoder {
     envelope: Payload,
+    body: Payload,
     message: Message,
     frame: Frame,
     /// Messages since the last large one, until its memory has been given back.
@@ -83,20 +84,20 @@ impl Decoder {
     pub fn text<'a>(&'a mut self, text: &'a str) -> Inbound<'a> {
         self.note_size(text.len());
         let malformed = |cause| Inbound::Malformed(Malformed { cause, zone: None });
-        if self.envelope.load_json(text).is_err() {
+        let Ok(raw) = self.envelope.load_json_apart(text.as_bytes(), "payload", &mut self.body) else {
             return malformed("a text message is not JSON, or nests more than 127 deep");
-        }
-        let envelope = self.envelope.root();
+        };
+        let (envelope, body) = (self.envelope.root(), self.body.root());
         let Some(name) = envelope.get("type").as_str() else { return malformed("a text message has no type") };
         if name == "world.tick" {
-            return match json::decode_tick(envelope.get("payload"), &mut self.frame) {
-                Ok(()) => Inbound::Tick(&self.frame, Source::Text(text, &self.envelope)),
+            return match json::decode_tick(body, &mut self.frame) {
+                Ok(()) => Inbound::Tick(&self.frame, Source::Text(raw, &self.body)),
                 Err(malformed) => Inbound::Malformed(malformed),
             };
         }
-        let has_updates = name == "match.state" && json::decode_match_state(envelope.get("payload"), &mut self.frame);
+        let has_updates = name == "match.state" && json::decode_match_state(body, &mut self.frame);
         name.clone_into(&mut self.message.name);
-        self.message.payload.load_member(envelope, text.as_bytes(), "payload");
+        self.message.payload.copy_from(&self.body, raw);
         Inbound::Message {
             message: &mut self.message,
             cid: envelope.get("cid").as_str().unwrap_or_default(),

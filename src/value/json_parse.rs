@@ -1,0 +1,171 @@
+//! JSON to nodes, on jiter.
+
+use jiter::{Jiter, JiterError, NumberAny, NumberInt, Peek};
+
+use super::{Kind, MAX_DEPTH, Payload};
+use crate::{Error, Result};
+
+impl Payload {
+    /// Parses JSON, and keeps the text as the payload's raw bytes.
+    pub fn from_json(json: &str) -> Result<Self> {
+        let mut payload = Self::default();
+        payload.load_json(json)?;
+        payload.set_raw(json.as_bytes());
+        Ok(payload)
+    }
+
+    /// Replaces the nodes with parsed JSON. On an error the payload is empty.
+    pub fn load_json(&mut self, json: &str) -> Result<()> {
+        self.parse(json.as_bytes(), |payload, parser, first| payload.value(parser, first, 0))
+    }
+
+    /// Like [`load_json`](Self::load_json), but one member of the outermost object goes to a payload of its own, and
+    /// leaves a null. Returns that member's text, which is empty if there is none.
+    #[cfg(feature = "asobi")]
+    pub(crate) fn load_json_apart<'a>(&mut self, json: &'a [u8], key: &str, member: &mut Self) -> Result<&'a [u8]> {
+        member.clear();
+        let mut text: &[u8] = &[];
+        self.parse(json, |payload, parser, first| match first {
+            Peek::Object => payload.object(parser, |payload, parser, first| {
+                if !text.is_empty() || payload.last().as_bytes() != Some(key.as_bytes()) {
+                    return payload.value(parser, first, 1);
+                }
+                let start = parser.current_index();
+                member.value(parser, first, 1)?;
+                text = &json[start..parser.current_index()];
+                payload.push_null();
+                Ok(())
+            }),
+            _ => payload.value(parser, first, 0),
+        })?;
+        Ok(text)
+    }
+
+    /// One member of this object, as a payload of its own.
+    #[cfg(feature = "asobi")]
+    pub(crate) fn member(&self, key: &str) -> Self {
+        let mut member = Self::default();
+        let text = Self::default().load_json_apart(self.raw(), key, &mut member);
+        member.set_raw(text.unwrap_or_default());
+        member
+    }
+
+    fn parse(&mut self, json: &[u8], read: impl FnOnce(&mut Self, &mut Jiter, Peek) -> Parsed) -> Result<()> {
+        self.clear();
+        // The parser unescapes texts in a buffer. This one is idle, and outlives the call.
+        let mut parser = Jiter::with_tape(json, std::mem::take(&mut self.raw));
+        let parsed = parser.peek().map_err(Fault::from).and_then(|first| read(self, &mut parser, first));
+        let outcome = parsed.and_then(|()| Ok(parser.finish()?)).map_err(|fault| {
+            self.clear();
+            let at = parser.current_position();
+            match *fault.0 {
+                Cause::Syntax(error) => Error::argument(format!("not JSON: {}", error.description(&parser))),
+                Cause::TooLarge => Error::argument(format!("not JSON: number out of range at {at}")),
+                Cause::TooDeep => Error::argument(format!("the JSON nests more than {MAX_DEPTH} deep at {at}")),
+            }
+        });
+        self.raw = parser.into_tape();
+        self.raw.clear();
+        outcome
+    }
+
+    #[inline]
+    fn value(&mut self, parser: &mut Jiter, first: Peek, depth: usize) -> Parsed {
+        match first {
+            Peek::String => self.push_text(parser.known_str()?),
+            Peek::Array | Peek::Object => self.container(parser, first, depth + 1)?,
+            Peek::True | Peek::False => self.push_bool(parser.known_bool(first)?),
+            Peek::Null => parser.known_null().map(|()| self.push_null())?,
+            _ => match parser.known_number(first) {
+                Ok(NumberAny::Int(NumberInt::Int(integer))) => self.push_int(integer),
+                Ok(NumberAny::Float(number)) => self.push_float(finite(number)?),
+                // An integer past 64 bits.
+                _ => self.push_float(finite(parser.known_float(first)?)?),
+            },
+        }
+        Ok(())
+    }
+
+    fn container(&mut self, parser: &mut Jiter, first: Peek, depth: usize) -> Parsed {
+        if depth > MAX_DEPTH {
+            return Err(Fault(Cause::TooDeep.into()));
+        }
+        if first == Peek::Object {
+            return self.object(parser, |payload, parser, first| payload.value(parser, first, depth));
+        }
+        let (opened, mut len, mut next) = (self.open(Kind::Array), 0, parser.known_array()?);
+        while let Some(first) = next {
+            self.value(parser, first, depth)?;
+            (len, next) = (len + 1, parser.array_step()?);
+        }
+        self.close(opened, len);
+        Ok(())
+    }
+
+    #[inline]
+    fn object(&mut self, parser: &mut Jiter, mut value: impl FnMut(&mut Self, &mut Jiter, Peek) -> Parsed) -> Parsed {
+        let (opened, mut len, mut next) = (self.open(Kind::Object), 0, parser.known_object()?);
+        while let Some(key) = next {
+            self.push_text(key);
+            let first = parser.peek()?;
+            value(self, parser, first)?;
+            (len, next) = (len + 1, parser.next_key()?);
+        }
+        self.close(opened, len);
+        Ok(())
+    }
+}
+
+enum Cause {
+    Syntax(JiterError),
+    TooLarge,
+    TooDeep,
+}
+
+/// Boxed, so that a result fits a register.
+struct Fault(Box<Cause>);
+
+type Parsed<T = ()> = std::result::Result<T, Fault>;
+
+impl From<JiterError> for Fault {
+    #[cold]
+    fn from(error: JiterError) -> Self {
+        Self(Cause::Syntax(error).into())
+    }
+}
+
+#[inline]
+fn finite(number: f64) -> Parsed<f64> {
+    if number.is_finite() { Ok(number) } else { Err(Fault(Cause::TooLarge.into())) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nesting_stops_at_the_stated_depth() {
+        let nested = |depth| Payload::from_json(&("[".repeat(depth) + &"]".repeat(depth)));
+        assert!(nested(MAX_DEPTH).is_ok());
+        assert!(nested(MAX_DEPTH + 1).unwrap_err().message.contains("nests more than 127"));
+    }
+
+    #[test]
+    fn a_number_past_an_integer_is_a_float_and_past_a_float_is_refused() {
+        let number = |json| Payload::from_json(json).map(|payload| (payload.root().kind(), payload.root().as_f64()));
+        assert_eq!(number("9223372036854775808").unwrap(), (Kind::Float, Some(2_f64.powi(63))));
+        assert_eq!(number("-100000000000000000000000").unwrap(), (Kind::Float, Some(-1e23)));
+        assert!(number("1e999").unwrap_err().message.contains("out of range"));
+        for json in ["NaN", "-Infinity", "01", "1.", "-", "+1", "", "1 1"] {
+            assert!(number(json).unwrap_err().message.starts_with("not JSON"), "{json}");
+        }
+    }
+
+    #[cfg(feature = "asobi")]
+    #[test]
+    fn a_member_keeps_its_own_text() {
+        let object = Payload::from_json(r#"{"a": {"b": 0}, "\u0062" : [1, "\n"] , "b": 2}"#).unwrap();
+        assert_eq!(object.member("b"), Payload::from_json(r#"[1, "\n"]"#).unwrap());
+        assert_eq!(object.member("c"), Payload::default());
+    }
+}
