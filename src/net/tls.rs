@@ -86,8 +86,8 @@ fn explain_certificate(fault: &CertificateError) -> String {
             format!("is for another name ({fault}); connect by a name that it lists")
         }
         _ => format!(
-            "was refused ({fault}); it must be a server's certificate and not an authority's, \
-             signed by a public authority or by one in ca_pem"
+            "was refused ({fault}); it must be a server's certificate and not an authority's (make it with \
+             basicConstraints=CA:FALSE), and signed by a public authority or by one in ca_pem"
         ),
     }
 }
