@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::operations::Role;
 use super::session::Session;
 use super::socket_requests::{Purpose, Request};
-use super::{Carrier, ConnectionState, Event, Operation, Reply, RequestId, Tokens, encode};
+use super::{Carrier, ConnectionState, Event, Operation, Reply, RequestId, Switch, Tokens, encode};
 use crate::value::Value;
 use crate::{Error, ErrorKind, LogLevel, Result};
 
@@ -123,25 +123,5 @@ impl Session {
             Switch::RawTicks => self.raw_ticks.set_wanted(on),
         }
         self.progress();
-    }
-}
-
-/// A setting that can change while the client runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-pub enum Switch {
-    /// The binary wire, from the next connection on.
-    BinaryWire = 1,
-    /// The datagram plane. Turning it on also tries again after it gave up.
-    Datagram = 2,
-    /// World input by UDP. Turning it on also tries again after it returned to the WebSocket.
-    UdpInput = 3,
-    /// Raw tick events. They start with a made-up keyframe of each zone.
-    RawTicks = 4,
-}
-
-impl Switch {
-    pub(crate) fn numbered(number: u64) -> Option<Self> {
-        [Self::BinaryWire, Self::Datagram, Self::UdpInput, Self::RawTicks].into_iter().find(|&it| it as u64 == number)
     }
 }

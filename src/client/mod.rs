@@ -2,16 +2,8 @@
 
 #[cfg(feature = "asobi")]
 mod asobi;
-#[cfg(feature = "asobi")]
-mod asobi_driver;
 #[cfg(feature = "freelay")]
 mod freelay;
-#[cfg(feature = "asobi")]
-mod path;
-#[cfg(feature = "asobi")]
-mod recorder;
-#[cfg(feature = "asobi")]
-mod replay;
 mod runner;
 
 #[cfg(feature = "asobi")]

@@ -13,6 +13,7 @@ mod lookup;
 mod pool;
 mod reactor;
 mod simulator;
+mod talk;
 mod tap;
 mod tcp;
 mod tls;

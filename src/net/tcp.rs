@@ -6,10 +6,9 @@ use mio::event::Event;
 use tungstenite::protocol::frame::coding::CloseCode;
 
 use super::dial::Dialer;
-use super::exchange::Exchange;
 use super::link::{Emit, Fate, Link, LinkId, Outbox, Outgoing, Shared};
+use super::talk::{Protocol, Talk};
 use super::transport::{Flow, Transport};
-use super::websocket::WebSocket;
 use super::{Address, NetError, NetErrorKind, NetEvent, tls};
 
 /// How long a closing link has to write its last bytes and see the peer go.
@@ -17,13 +16,6 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
 /// Buffers that grew for this many bytes are given back after [`TRIM_DELAY`] without the like.
 const BULKY_BYTES: usize = 32 << 10;
 const TRIM_DELAY: Duration = Duration::from_secs(2);
-
-/// What a link carries.
-pub(super) enum Protocol {
-    Stream,
-    WebSocket(Box<WebSocket>),
-    Http(Box<Exchange>),
-}
 
 enum Stage {
     /// Not started, or over.
@@ -44,75 +36,6 @@ pub(super) struct TcpLink {
     trim_at: Option<Instant>,
     is_reused: bool,
     has_written: bool,
-}
-
-/// The conversation, apart from the socket that it is held on.
-struct Talk {
-    protocol: Protocol,
-    outbox: Outbox,
-    is_tls: bool,
-    is_open: bool,
-    has_heard: bool,
-}
-
-impl Talk {
-    fn hear(&mut self, bytes: &[u8], emit: Emit) -> Result<(), NetError> {
-        let is_first = !std::mem::replace(&mut self.has_heard, true);
-        if is_first && !self.is_tls && tls::is_alert(bytes) {
-            let message = format!("the server answered in TLS; {}", tls::TRY_TLS);
-            return Err(NetError::new(NetErrorKind::Tls, message));
-        }
-        self.notice_open(emit);
-        match &mut self.protocol {
-            Protocol::Stream => emit(NetEvent::Binary(bytes)),
-            Protocol::WebSocket(socket) => socket.receive(bytes, &mut self.outbox, emit)?,
-            Protocol::Http(exchange) => exchange.receive(bytes)?,
-        }
-        Ok(())
-    }
-
-    /// Call when the transport can carry data.
-    fn notice_open(&mut self, emit: Emit) {
-        match &self.protocol {
-            Protocol::WebSocket(socket) => self.is_open = socket.is_open(),
-            Protocol::Stream if !self.is_open => {
-                self.is_open = true;
-                emit(NetEvent::Opened { addresses: 1 });
-            }
-            _ => self.is_open = true,
-        }
-    }
-
-    /// Whether the peer has said all that it will.
-    fn is_finished(&self) -> bool {
-        match &self.protocol {
-            Protocol::Stream => false,
-            Protocol::WebSocket(socket) => !socket.can_read(),
-            Protocol::Http(exchange) => exchange.is_done(),
-        }
-    }
-
-    /// The peer has closed the connection.
-    fn hear_end(&mut self, flow: Flow, emit: Emit) -> Result<(), NetError> {
-        match &mut self.protocol {
-            Protocol::Http(exchange) => exchange.end(flow),
-            Protocol::WebSocket(socket) if !socket.is_open() => {
-                let message = "the server closed the connection during the WebSocket upgrade";
-                Err(NetError::new(NetErrorKind::Upgrade, message))
-            }
-            _ => {
-                emit(NetEvent::Closed { code: None, reason: "" });
-                Ok(())
-            }
-        }
-    }
-
-    fn websocket(&mut self) -> Option<&mut WebSocket> {
-        match &mut self.protocol {
-            Protocol::WebSocket(socket) => Some(socket),
-            _ => None,
-        }
-    }
 }
 
 impl TcpLink {

@@ -1,65 +1,31 @@
 //! The Asobi client.
 
+mod config;
+mod device;
+mod driver;
+mod path;
+mod recorder;
+mod replay;
+mod shared;
+
 use std::sync::Arc;
 use std::time::Duration;
 
-use data_encoding::BASE64;
-
-use super::asobi_driver::{AsobiDriver, Shared};
+pub use self::config::AsobiConfig;
+use self::config::parse_server;
+pub use self::device::DeviceCredentials;
+use self::driver::AsobiDriver;
+use self::recorder::Recorder;
+use self::replay::{Reel, ReplayDriver};
+use self::shared::Shared;
 use super::random_bytes;
-use super::recorder::Recorder;
-use super::replay::{Reel, ReplayDriver};
 use super::runner::Runner;
 use crate::asobi::recording::{Header, Step};
-use crate::asobi::{Batch, Event, InputKind, Reply, RequestId, Session, Settings, Switch, Tokens};
-use crate::net::{Address, Net, NetConfig, NetMonitor, Scheme};
+use crate::asobi::{Batch, Event, InputKind, Reply, RequestId, Session, Switch, Tokens};
+use crate::net::{Net, NetMonitor};
 use crate::value::{Kind, Payload, Value};
 use crate::world::MotionSettings;
 use crate::{Error, ErrorKind, LinkConditions, LogLevel, Result};
-
-/// Everything about an [`AsobiClient`] that is fixed when it is made.
-#[derive(Clone, Default)]
-pub struct AsobiConfig {
-    /// The server, such as `https://game.example.com` or `http://localhost:8084`. A path is taken as a prefix.
-    pub url: String,
-    /// How the session behaves.
-    pub settings: Settings,
-    /// Certificates to trust, and the network's limits.
-    pub net: NetConfig,
-    /// Does the I/O inside the game's calls, with no thread. The game must then poll at least every few seconds.
-    pub no_thread: bool,
-    /// Gives one event for all the entities that a poll updated, which is quicker for a game that reads columns.
-    pub group_updates: bool,
-    /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
-    pub record_path: String,
-    /// Plays this recording at its own pace, with its own settings, in place of a server. Requests, waits, input, tokens
-    /// and switches then give [`ErrorKind::InvalidState`]: the recorded ones are played instead.
-    pub replay_path: String,
-}
-
-impl AsobiConfig {
-    /// The defaults, for this server.
-    pub fn new(url: impl Into<String>) -> Self {
-        Self { url: url.into(), ..Self::default() }
-    }
-}
-
-/// What `auth.guest` takes. Save both parts: they are the only way back into the guest's account.
-#[derive(Clone, PartialEq, Eq)]
-pub struct DeviceCredentials {
-    /// 16 random bytes in base64.
-    pub device_id: String,
-    /// 32 random bytes in base64.
-    pub device_secret: String,
-}
-
-impl DeviceCredentials {
-    /// A new pair from the system's random source.
-    pub fn generate() -> Result<Self> {
-        let (id, secret) = (random_bytes::<16>()?, random_bytes::<32>()?);
-        Ok(Self { device_id: BASE64.encode(&id), device_secret: BASE64.encode(&secret) })
-    }
-}
 
 /// A player's connection to an Asobi server. No call blocks but [`wait`](Self::wait), and dropping it signs off.
 ///
@@ -250,19 +216,4 @@ impl AsobiClient {
         self.batch.tokens = self.shared.session()?.tokens().clone();
         reply.ok_or_else(|| Error::new(ErrorKind::Timeout, "the wait ended before the request did"))
     }
-}
-
-/// The server's origin and path prefix. People paste the socket's address and the API's too.
-fn parse_server(url: &str) -> Result<(Address, String)> {
-    let address = Address::parse(url).map_err(|error| Error::argument(format!("url: {error}")))?;
-    if matches!(address.scheme(), Scheme::Mqtt | Scheme::Mqtts) {
-        return Err(Error::argument("url: an Asobi server's address starts with https:// or http://"));
-    }
-    if address.query().is_some_and(|query| !query.is_empty()) {
-        return Err(Error::argument("url: an Asobi server's address has no query: remove the ? and what follows"));
-    }
-    let path = address.path().trim_end_matches('/');
-    let own = ["/ws", "/api/v1"].into_iter().find(|own| path.to_ascii_lowercase().ends_with(own));
-    let prefix = path[..path.len() - own.map_or(0, str::len)].to_owned();
-    Ok((address, prefix))
 }

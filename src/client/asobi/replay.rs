@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::asobi_driver::Shared;
 use super::path::typed_path;
-use super::runner::Driver;
+use super::shared::Shared;
 use crate::asobi::recording::{HEADER_BYTES, Header, LENGTH_BYTES, Record};
 use crate::asobi::{Decoder, Event, Failure, Outbox, Session, Settings};
+use crate::client::runner::Driver;
 use crate::{Error, ErrorKind, Result};
 
 const READ_AHEAD_BYTES: u64 = 64 << 10;
