@@ -716,24 +716,6 @@ typedef struct tickwire_text_argument {
     struct tickwire_text value;
 } tickwire_text_argument;
 
-// A player's credentials, lent when you read them and borrowed when you set them. Any part may be empty.
-typedef struct tickwire_tokens {
-    // Authenticates requests, for an hour.
-    struct tickwire_text access;
-    // Gets a new pair, once.
-    struct tickwire_text refresh;
-    // Whose they are.
-    struct tickwire_text player_id;
-} tickwire_tokens;
-
-// What "auth.guest" takes, as NUL-terminated texts. Save both: they are the only way back into the guest's account.
-typedef struct tickwire_device {
-    // The argument `device_id`.
-    char id[25];
-    // The argument `device_secret`.
-    char secret[45];
-} tickwire_device;
-
 // A client's state.
 typedef struct tickwire_asobi_status {
     // `sizeof(tickwire_asobi_status)`, which the caller sets.
@@ -759,6 +741,24 @@ typedef struct tickwire_asobi_status {
     // Whether the client plays a recording, and so takes no requests.
     bool replaying;
 } tickwire_asobi_status;
+
+// A player's credentials, lent when you read them and borrowed when you set them. Any part may be empty.
+typedef struct tickwire_tokens {
+    // Authenticates requests, for an hour.
+    struct tickwire_text access;
+    // Gets a new pair, once.
+    struct tickwire_text refresh;
+    // Whose they are.
+    struct tickwire_text player_id;
+} tickwire_tokens;
+
+// What "auth.guest" takes, as NUL-terminated texts. Save both: they are the only way back into the guest's account.
+typedef struct tickwire_device {
+    // The argument `device_id`.
+    char id[25];
+    // The argument `device_secret`.
+    char secret[45];
+} tickwire_device;
 
 // What one carrier has moved, without the headers of HTTP, WebSocket, TLS and IP. A message that the link simulator
 // loses counts as sent, and not as received.
@@ -1063,8 +1063,8 @@ extern "C" {
 // The library's version, such as "0.1.0". The text is static.
 struct tickwire_text tickwire_version(void);
 
-// Makes a client, which contacts nobody until it is asked to. On failure `*client` is NULL, and the cause is written to
-// `error`, which may be NULL, as a NUL-terminated text of at most `error_size` bytes.
+// Makes a client, which contacts nobody until it is asked to. On failure `*client` is NULL, and the cause is written
+// to `error`, which may be NULL, as a NUL-terminated text of at most `error_size` bytes.
 int32_t tickwire_asobi_create(const struct tickwire_asobi_config *config,
                               struct tickwire_asobi **client,
                               char *error,
@@ -1079,6 +1079,9 @@ struct tickwire_text tickwire_asobi_last_error(struct tickwire_asobi *client);
 
 // Gives what has happened since the last poll, and ends the loan of all that earlier calls lent. Call it each frame.
 int32_t tickwire_asobi_poll(struct tickwire_asobi *client, struct tickwire_batch *batch);
+
+// Turns one `tickwire_switch` on or off.
+int32_t tickwire_asobi_set(struct tickwire_asobi *client, uint32_t setting, bool on);
 
 // Starts a REST or socket operation, such as "world.join", with an object of `arguments`, or NULL for none. Unless it
 // is refused here, it ends in exactly one `TICKWIRE_EVENT_RESULT` with the id in `*request`; `request` may be NULL.
@@ -1123,8 +1126,8 @@ int32_t tickwire_asobi_send_world_input(struct tickwire_asobi *client,
 // Sends one match input, an object, now, or refuses it as `tickwire_asobi_send_world_input` does.
 int32_t tickwire_asobi_send_match_input(struct tickwire_asobi *client, const struct tickwire_payload *input);
 
-// Turns one `tickwire_switch` on or off.
-int32_t tickwire_asobi_set(struct tickwire_asobi *client, uint32_t setting, bool on);
+// Fills in the client's state as of the last poll.
+int32_t tickwire_asobi_get_status(struct tickwire_asobi *client, struct tickwire_asobi_status *status);
 
 // Lends the tokens, as of the last poll, wait or `tickwire_asobi_set_tokens`, until the next poll.
 int32_t tickwire_asobi_tokens(struct tickwire_asobi *client, struct tickwire_tokens *tokens);
@@ -1135,9 +1138,6 @@ int32_t tickwire_asobi_set_tokens(struct tickwire_asobi *client, const struct ti
 
 // Fills in a new guest's credentials from the system's random source.
 int32_t tickwire_asobi_generate_device(struct tickwire_device *device);
-
-// Fills in the client's state as of the last poll.
-int32_t tickwire_asobi_get_status(struct tickwire_asobi *client, struct tickwire_asobi_status *status);
 
 // Fills in the client's statistics as of the last poll.
 int32_t tickwire_asobi_get_stats(struct tickwire_asobi *client, struct tickwire_stats *stats);

@@ -7,14 +7,6 @@
 
 #[cfg(feature = "asobi")]
 mod asobi;
-#[cfg(feature = "asobi")]
-mod asobi_diagnostics;
-#[cfg(feature = "asobi")]
-mod asobi_entities;
-#[cfg(feature = "asobi")]
-mod asobi_events;
-#[cfg(feature = "asobi")]
-mod asobi_motion;
 mod diagnostics;
 mod event;
 #[cfg(feature = "freelay")]

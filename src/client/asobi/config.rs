@@ -19,8 +19,8 @@ pub struct AsobiConfig {
     pub group_updates: bool,
     /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
     pub record_path: String,
-    /// Plays this recording at its own pace, with its own settings, in place of a server. Requests, waits, input, tokens
-    /// and switches then give [`InvalidState`](crate::ErrorKind::InvalidState): the recorded ones are played instead.
+    /// Plays this recording at its own pace, with its own settings, in place of a server. Requests, waits, input,
+    /// tokens and switches are then refused: the recorded ones are played instead.
     pub replay_path: String,
 }
 

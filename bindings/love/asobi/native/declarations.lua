@@ -100,15 +100,6 @@ typedef struct tickwire_text_argument {
     struct tickwire_text name;
     struct tickwire_text value;
 } tickwire_text_argument;
-typedef struct tickwire_tokens {
-    struct tickwire_text access;
-    struct tickwire_text refresh;
-    struct tickwire_text player_id;
-} tickwire_tokens;
-typedef struct tickwire_device {
-    char id[25];
-    char secret[45];
-} tickwire_device;
 typedef struct tickwire_asobi_status {
     uint32_t size;
     tickwire_connection connection;
@@ -122,6 +113,15 @@ typedef struct tickwire_asobi_status {
     bool udp_input;
     bool replaying;
 } tickwire_asobi_status;
+typedef struct tickwire_tokens {
+    struct tickwire_text access;
+    struct tickwire_text refresh;
+    struct tickwire_text player_id;
+} tickwire_tokens;
+typedef struct tickwire_device {
+    char id[25];
+    char secret[45];
+} tickwire_device;
 typedef struct tickwire_traffic {
     uint64_t bytes_sent;
     uint64_t bytes_received;
@@ -277,6 +277,7 @@ int32_t tickwire_asobi_create(const struct tickwire_asobi_config *config,
 void tickwire_asobi_destroy(struct tickwire_asobi *client);
 struct tickwire_text tickwire_asobi_last_error(struct tickwire_asobi *client);
 int32_t tickwire_asobi_poll(struct tickwire_asobi *client, struct tickwire_batch *batch);
+int32_t tickwire_asobi_set(struct tickwire_asobi *client, uint32_t setting, bool on);
 int32_t tickwire_asobi_call(struct tickwire_asobi *client,
                             const char *operation,
                             size_t operation_len,
@@ -299,11 +300,10 @@ int32_t tickwire_asobi_send_world_input(struct tickwire_asobi *client,
                                         int64_t seq,
                                         uint64_t *sent_seq);
 int32_t tickwire_asobi_send_match_input(struct tickwire_asobi *client, const struct tickwire_payload *input);
-int32_t tickwire_asobi_set(struct tickwire_asobi *client, uint32_t setting, bool on);
+int32_t tickwire_asobi_get_status(struct tickwire_asobi *client, struct tickwire_asobi_status *status);
 int32_t tickwire_asobi_tokens(struct tickwire_asobi *client, struct tickwire_tokens *tokens);
 int32_t tickwire_asobi_set_tokens(struct tickwire_asobi *client, const struct tickwire_tokens *tokens);
 int32_t tickwire_asobi_generate_device(struct tickwire_device *device);
-int32_t tickwire_asobi_get_status(struct tickwire_asobi *client, struct tickwire_asobi_status *status);
 int32_t tickwire_asobi_get_stats(struct tickwire_asobi *client, struct tickwire_stats *stats);
 int32_t tickwire_asobi_set_log_level(struct tickwire_asobi *client, uint32_t level);
 int32_t tickwire_asobi_simulate_link(struct tickwire_asobi *client, const struct tickwire_link_conditions *conditions);

@@ -119,21 +119,6 @@ namespace Tickwire
     }
 
     [StructLayout(LayoutKind.Sequential)]
-    internal unsafe struct tickwire_tokens
-    {
-        public tickwire_text @access;
-        public tickwire_text @refresh;
-        public tickwire_text @player_id;
-    }
-
-    [StructLayout(LayoutKind.Sequential)]
-    internal unsafe struct tickwire_device
-    {
-        public fixed byte @id[25];
-        public fixed byte @secret[45];
-    }
-
-    [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct tickwire_asobi_status
     {
         public uint @size;
@@ -147,6 +132,21 @@ namespace Tickwire
         public byte @in_match;
         public byte @udp_input;
         public byte @replaying;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct tickwire_tokens
+    {
+        public tickwire_text @access;
+        public tickwire_text @refresh;
+        public tickwire_text @player_id;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct tickwire_device
+    {
+        public fixed byte @id[25];
+        public fixed byte @secret[45];
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -362,6 +362,9 @@ namespace Tickwire
         public static extern int tickwire_asobi_poll(IntPtr @client, tickwire_batch* @batch);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int tickwire_asobi_set(IntPtr @client, uint @setting, byte @on);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_asobi_call(IntPtr @client, byte* @operation, nuint @operation_len, tickwire_payload* @arguments, uint* @request);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
@@ -383,7 +386,7 @@ namespace Tickwire
         public static extern int tickwire_asobi_send_match_input(IntPtr @client, tickwire_payload* @input);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        public static extern int tickwire_asobi_set(IntPtr @client, uint @setting, byte @on);
+        public static extern int tickwire_asobi_get_status(IntPtr @client, tickwire_asobi_status* @status);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_asobi_tokens(IntPtr @client, tickwire_tokens* @tokens);
@@ -393,9 +396,6 @@ namespace Tickwire
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_asobi_generate_device(tickwire_device* @device);
-
-        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
-        public static extern int tickwire_asobi_get_status(IntPtr @client, tickwire_asobi_status* @status);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_asobi_get_stats(IntPtr @client, tickwire_stats* @stats);

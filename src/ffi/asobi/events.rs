@@ -4,12 +4,12 @@ use std::ptr::null;
 
 use bumpalo::Bump;
 
-use super::diagnostics::log_event;
-use super::event::tickwire_event_kind::*;
-use super::event::{tickwire_event, tickwire_failure, tickwire_field};
-use super::payload::tickwire_payload;
-use super::text::tickwire_text;
 use crate::asobi::{Batch, Event, Failure, Message, Reply};
+use crate::ffi::diagnostics::log_event;
+use crate::ffi::event::tickwire_event_kind::*;
+use crate::ffi::event::{tickwire_event, tickwire_failure, tickwire_field};
+use crate::ffi::payload::tickwire_payload;
+use crate::ffi::text::tickwire_text;
 use crate::world::{Change, EntityEvent, EntityId, FieldId, FieldValue, View};
 
 /// Converts an event. What it points to lives in the batch and `arena`.

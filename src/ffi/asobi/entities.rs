@@ -2,11 +2,11 @@
 
 use std::ffi::c_char;
 
-use super::asobi::{AsobiState, tickwire_asobi};
-use super::asobi_events::field;
-use super::event::tickwire_field;
-use super::guard::guard;
-use super::text::{Zeroable, out, text, tickwire_text};
+use super::events::field;
+use super::{AsobiState, tickwire_asobi};
+use crate::ffi::event::tickwire_field;
+use crate::ffi::guard::guard;
+use crate::ffi::text::{Zeroable, out, text, tickwire_text};
 use crate::world::{Entity, EntityId, FieldId, View};
 use crate::{Error, ErrorKind, Result};
 

@@ -1,12 +1,11 @@
 //! The clock, smoothing and prediction.
 
-use std::time::Duration;
-
-use super::asobi::{AsobiState, tickwire_asobi};
-use super::asobi_entities::by_handle;
-use super::guard::guard;
-use super::text::{Zeroable, array, null, out, read_sized, tickwire_text};
+use super::config::millis_or;
+use super::entities::by_handle;
+use super::{AsobiState, tickwire_asobi};
 use crate::asobi::Clock;
+use crate::ffi::guard::guard;
+use crate::ffi::text::{Zeroable, array, null, out, read_sized, tickwire_text};
 use crate::world::{MotionSettings, SmoothedField};
 use crate::{Error, Result};
 
@@ -72,14 +71,6 @@ impl tickwire_motion_config {
                 self.teleport_distance
             },
         })
-    }
-}
-
-/// A setting in which zero is the default and a negative number is none.
-pub(super) fn millis_or(setting: impl Into<i64>, default: Duration) -> Duration {
-    match setting.into() {
-        0 => default,
-        millis => Duration::from_millis(millis.max(0).cast_unsigned()),
     }
 }
 

@@ -1,10 +1,10 @@
 //! The debugging tools of a `tickwire_asobi`.
 
-use super::asobi::tickwire_asobi;
-use super::diagnostics::{link_conditions, log_level, tickwire_link_conditions};
-use super::guard::guard;
-use super::text::write_sized;
+use super::tickwire_asobi;
 use crate::Statistics;
+use crate::ffi::diagnostics::{link_conditions, log_level, tickwire_link_conditions};
+use crate::ffi::guard::guard;
+use crate::ffi::text::write_sized;
 
 /// Fills in the client's statistics as of the last poll.
 #[unsafe(no_mangle)]

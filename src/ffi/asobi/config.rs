@@ -1,0 +1,87 @@
+//! An Asobi client's settings in their C form.
+
+use std::time::Duration;
+
+use crate::asobi::Settings;
+use crate::ffi::text::{Zeroable, tickwire_text};
+use crate::net::NetConfig;
+use crate::{AsobiConfig, Result};
+
+/// The settings of a `tickwire_asobi`. Zero it, then set `size` and `url`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct tickwire_asobi_config {
+    /// `sizeof(tickwire_asobi_config)`.
+    pub size: u32,
+    /// Asks for positions over UDP, and so for the binary wire too.
+    pub datagram: bool,
+    /// Asks for binary ticks, which round floats to 32 bits and wrap integers to 32 bits.
+    pub binary_wire: bool,
+    /// Sends world input over UDP while the plane is active.
+    pub udp_input: bool,
+    /// Gives each `world.tick` as an event too.
+    pub raw_ticks: bool,
+    /// The server, such as "https://game.example.com" or "http://localhost:8084". A path is taken as a prefix.
+    pub url: tickwire_text,
+    /// PEM certificates to trust beside the built-in public roots.
+    pub ca_pem: tickwire_text,
+    /// How long a request may take. The default is 15,000.
+    pub request_timeout_ms: u32,
+    /// How long a removal waits for the add of a zone crossing. The default is 100, and a negative number is no wait.
+    pub crossing_wait_ms: i32,
+    /// How often a lost connection is tried before giving up. The default is 25, and a negative number is never.
+    pub reconnect_attempts: i32,
+    /// The largest message or reply to accept. The default is 16 MiB.
+    pub max_message_bytes: u32,
+    /// How many bytes of messages may wait for a poll before more are dropped. The default is 32 MiB.
+    pub max_queued_bytes: u32,
+    /// Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.
+    pub no_thread: bool,
+    /// Gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that a poll updated, which is quicker for a game that
+    /// reads columns or the batch's `changes`. Its `id` is 0, and its `fields` are the changes whose `number` is NaN.
+    pub group_updates: bool,
+    /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
+    pub record_path: tickwire_text,
+    /// Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests,
+    /// waits, input, tokens and switches then give `TICKWIRE_ERROR_INVALID_STATE`: the recorded ones are played.
+    pub replay_path: tickwire_text,
+}
+
+unsafe impl Zeroable for tickwire_asobi_config {}
+
+impl tickwire_asobi_config {
+    pub(super) unsafe fn convert(&self) -> Result<AsobiConfig> {
+        let (settings, net) = (Settings::default(), NetConfig::default());
+        let given = |setting: i64| (setting != 0).then_some(setting.max(0) as u32);
+        let bytes = |setting: u32, default| given(setting.into()).map_or(default, |bytes| bytes as usize);
+        let settings = Settings {
+            binary_wire: self.binary_wire,
+            datagram: self.datagram,
+            udp_input: self.udp_input,
+            raw_ticks: self.raw_ticks,
+            request_timeout: millis_or(self.request_timeout_ms, settings.request_timeout),
+            crossing_wait: millis_or(self.crossing_wait_ms, settings.crossing_wait),
+            reconnect_attempts: given(self.reconnect_attempts.into()).unwrap_or(settings.reconnect_attempts),
+            max_queued_bytes: bytes(self.max_queued_bytes, settings.max_queued_bytes),
+        };
+        let ca_pem = unsafe { self.ca_pem.bytes("config.ca_pem") }?.to_vec();
+        let net = NetConfig { ca_pem, max_message_bytes: bytes(self.max_message_bytes, net.max_message_bytes), ..net };
+        Ok(AsobiConfig {
+            url: unsafe { self.url.str("config.url") }?.to_owned(),
+            settings,
+            net,
+            no_thread: self.no_thread,
+            group_updates: self.group_updates,
+            record_path: unsafe { self.record_path.str("config.record_path") }?.to_owned(),
+            replay_path: unsafe { self.replay_path.str("config.replay_path") }?.to_owned(),
+        })
+    }
+}
+
+/// A setting in which zero is the default and a negative number is none.
+pub(super) fn millis_or(setting: impl Into<i64>, default: Duration) -> Duration {
+    match setting.into() {
+        0 => default,
+        millis => Duration::from_millis(millis.max(0).cast_unsigned()),
+    }
+}
