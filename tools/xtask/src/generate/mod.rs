@@ -9,6 +9,7 @@ mod lua;
 mod manual;
 pub mod operations;
 pub mod unity;
+pub mod unreal;
 
 use std::fs;
 
@@ -32,6 +33,7 @@ const FILES: &[(&str, Generator)] = &[
 /// Each file that differs from what its generator gives, with the right text.
 fn stale() -> Result<Vec<(String, String)>> {
     let mut files = unity::files()?;
+    files.extend(unreal::files()?);
     for &(path, generator) in FILES {
         files.push((path.to_owned(), generator()?));
     }
