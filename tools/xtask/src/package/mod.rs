@@ -17,11 +17,13 @@ pub mod notices;
 pub mod seal;
 pub mod target;
 pub mod unity;
+pub mod unreal;
 
 const PACKAGES: &[Task] = &[
     Task { name: "c", about: "[--target TRIPLE]...  headers and libraries, for CMake and pkg-config", run: c::run },
     Task { name: "love", about: "[--target TRIPLE]...  asobi and freelay, for a LÖVE game", run: love::run },
     Task { name: "unity", about: "[--target TRIPLE]...  a package for Unity's Package Manager", run: unity::run },
+    Task { name: "unreal", about: "[--target TRIPLE]...  the plugin for Unreal Engine 5", run: unreal::run },
 ];
 
 pub fn run(args: &[String]) -> Result {
