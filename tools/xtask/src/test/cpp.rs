@@ -3,24 +3,18 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use tempfile::TempDir;
+
 use super::suite::require_none;
 use crate::c::{Link, program};
 use crate::csharp::files;
 use crate::generate::declarations::Declarations;
 use crate::sandbox::Sandbox;
-use crate::shell::{Run, command, remove_folder, root, scratch};
+use crate::shell::{Run, command, root};
 use crate::{Result, cargo};
 
-/// What engines build with, warnings that they turn into errors, and the sanitizers.
-pub const STRICT: [&str; 7] = [
-    "-fno-exceptions",
-    "-fno-rtti",
-    "-Wshadow",
-    "-Wconversion",
-    "-O0",
-    "-fsanitize=address,undefined",
-    "-fno-sanitize-recover=all",
-];
+/// What engines build with, and warnings that they turn into errors.
+pub const STRICT: [&str; 5] = ["-fno-exceptions", "-fno-rtti", "-Wshadow", "-Wconversion", "-O0"];
 /// Functions that tickwire.hpp has no use for: it builds and reads nodes itself.
 const FOR_C_ALONE: [&str; 3] = ["tickwire_asobi_call_text", "tickwire_payload_get", "tickwire_payload_text"];
 
@@ -28,8 +22,8 @@ const FOR_C_ALONE: [&str; 3] = ["tickwire_asobi_call_text", "tickwire_payload_ge
 pub fn run_with_servers(program: &Path) -> Result {
     // Without a grace period, a world ends when its only player is cut off.
     let (sandbox, broker) = (Sandbox::start(["--mended", "--grace-ms=60000"])?, Sandbox::broker(None::<&str>)?);
-    remove_folder(&scratch("cpp")?)?;
-    command(program).args([&sandbox.url, &broker.url]).arg(scratch("cpp")?).run()
+    let folder = TempDir::new()?;
+    command(program).args([&sandbox.url, &broker.url]).arg(folder.path()).run()
 }
 
 pub fn tests() -> Result {
@@ -37,7 +31,8 @@ pub fn tests() -> Result {
     let is_called = |name: &String| FOR_C_ALONE.contains(&&**name) || words(&headers).any(|word| word == name);
     let functions = Declarations::read()?.functions.into_iter().map(|function| function.head.name);
     require_none("missing from include/tickwire", functions.filter(|name| !is_called(name)))?;
-    run_with_servers(&program("cpp", "c++17", &[&STRICT[..], &["tests/cpp/main.cpp"]].concat(), Link::Shared)?)
+    let inputs = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all", "tests/cpp/main.cpp"];
+    run_with_servers(&program("cpp", "c++17", &[&STRICT[..], &inputs].concat(), Link::Shared)?)
 }
 
 /// The guide's program moves, and the benchmark builds.

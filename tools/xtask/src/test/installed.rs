@@ -14,7 +14,7 @@ use crate::sandbox::Sandbox;
 use crate::shell::{Run, command, copy_folder, remove_folder, root, scratch, target_folder};
 
 /// Builds a debug package, and moves the folder `inside` it to `to`: a package must not depend on where it was made.
-fn install(name: &str, inside: &str, to: &Path) -> Result {
+pub fn install(name: &str, inside: &str, to: &Path) -> Result {
     // The sandbox's build replaces the same files as the package's, so it goes first and neither is done twice.
     cargo::debug()?;
     let dist = TempDir::new()?;

@@ -11,6 +11,7 @@ mod release;
 mod rust;
 mod suite;
 mod unity;
+mod unreal;
 
 use std::time::Instant;
 
@@ -57,6 +58,8 @@ const SUITES: &[Suite] = &[
     Suite::new("unity_dotnet", &[Need::Linux, Need::Tool("dotnet")], || unity::run(Runtime::Dotnet)),
     Suite::new("workflows", &[Need::Tool("actionlint")], release::workflows),
     Suite::new("dependencies", &[Need::Tool("cargo-deny")], release::dependencies),
+    Suite::new("unreal_reflection", &[], unreal::reflection),
+    Suite::new("unreal", &[Need::Linux, Need::Tool("c++"), Need::Tool("mcs"), Need::Tool("nm")], unreal::tests),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),
