@@ -14,11 +14,21 @@
 --- What differs between the official SDKs.
 ---@class tickwire.Engine
 ---@field native tickwire.Native
+---@field scripts tickwire.Scripts
+---@field wording table<string, string> Its words for a socket callback's reason, by code, and for a sign-in `expired`.
 ---@field token_field string The client's field for the access token.
 ---@field blocks boolean Whether a call with no callback waits for its result. If not, `wait` is never called.
 ---@field report_socket_error fun(emitter: tickwire.Emitter, message: string) Fires the engine's event for that.
 
+--- For an engine that updates the clients itself, and in which a callback belongs to a script that can end.
+---@class tickwire.Scripts
+---@field bind fun(callback: any, forget?: function): any Calls it as the script that is running now, or else `forget`.
+---@field unbind fun(bound: any): any
+---@field is_gone fun(bound: any): boolean
+---@field keep fun(session: asobi.Session|freelay.Session) The session has something to update for.
+
 ---@class tickwire.Native
+---@field base64 fun(bytes: string): string
 ---@field create fun(url: string, options: asobi.Options): tickwire.AsobiHandle?, tickwire.Failure?
 ---@field generate_device fun(): string, string An id and a secret from the system's random source.
 ---@field encode_json fun(value: any): string
@@ -178,9 +188,3 @@ function Asobi:smoothed_entity(id, into) end
 ---@param values number[]
 ---@param corrected boolean
 function Asobi:set_predicted(values, corrected) end
-
----@class asobi.DeviceOptions
----@field file? string The save file's name. By default "guest_device".
----@field store? { read: (fun(name: string): string?), write: (fun(name: string, text: string): any), remove: function }
----@field random_bytes? fun(count: integer): string In place of the system's random source.
----@field device_id? string In place of a random id.

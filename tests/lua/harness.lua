@@ -99,6 +99,9 @@ function t.session(settings, other_settings)
 end
 
 function t.update()
+	if host.frame then
+		return host.frame()
+	end
 	for _, client in ipairs(clients) do
 		client:update()
 	end
@@ -179,6 +182,13 @@ function t.heard(log, event)
 			end
 		end
 	end)
+end
+
+--- How many threads the process has, or 0 where the system does not say.
+function t.threads()
+	local status = io.open("/proc/self/status")
+	local text = status and status:read("*a")
+	return status and status:close() and tonumber(text:match("Threads:%s*(%d+)")) or 0
 end
 
 local control

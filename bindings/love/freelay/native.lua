@@ -110,22 +110,28 @@ function Handle:raw(index)
 	return memory.string(self.events[index - 1].payload.raw)
 end
 
-for name in ("open close"):gmatch("%S+") do
-	local call = library["tickwire_freelay_" .. name]
+for name, call in pairs({ open = library.tickwire_freelay_open, close = library.tickwire_freelay_close }) do
 	Handle[name] = function(self)
 		check(self, call(self.client))
 	end
 end
 
-for name in ("leave accept reject close_connection"):gmatch("%S+") do
-	local call = library["tickwire_freelay_" .. name]
+for name, call in pairs({
+	leave = library.tickwire_freelay_leave,
+	accept = library.tickwire_freelay_accept,
+	reject = library.tickwire_freelay_reject,
+	close_connection = library.tickwire_freelay_close_connection,
+}) do
 	Handle[name] = function(self, route)
 		return result(self, call(self.client, route), true)
 	end
 end
 
-for name in ("join connect_peer get_connection"):gmatch("%S+") do
-	local call = library["tickwire_freelay_" .. name]
+for name, call in pairs({
+	join = library.tickwire_freelay_join,
+	connect_peer = library.tickwire_freelay_connect_peer,
+	get_connection = library.tickwire_freelay_get_connection,
+}) do
 	Handle[name] = function(self, text)
 		return result(self, call(self.client, text, #text, id), id[0])
 	end

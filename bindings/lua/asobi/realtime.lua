@@ -11,19 +11,6 @@ local update = require("asobi.core.update")
 ---@alias asobi.Filters string|{ mode?: string, has_capacity?: boolean, joinable?: boolean }
 ---@alias asobi.JoinOptions { ctx?: table }
 
----@alias asobi.Event
----| "connected" | "disconnected" | "error" | "error_raw" | "heartbeat" | "presence_changed" | "notification"
----| "entity_added" | "entity_updated" | "entity_removed" | "tick"
----| "world_joined" | "world_left" | "world_list" | "world_tick" | "world_ack" | "world_terrain" | "world_finished"
----| "world_event" | "phase_changed" | "game_message" | "game_error" | "module_event"
----| "match_matched" | "match_joined" | "match_left" | "match_list" | "match_state" | "match_finished" | "match_event"
----| "matchmaker_queued" | "matchmaker_removed" | "matchmaker_expired" | "matchmaker_failed"
----| "vote_start" | "vote_tally" | "vote_result" | "vote_vetoed" | "vote_cast_ok" | "vote_veto_ok"
----| "chat_joined" | "chat_left" | "chat_message" | "dm_sent" | "dm_message"
----| "reconnecting" | "reconnected" | "rejoin_failed" | "tokens" | "auth_expired" | "request_failed"
----| "plane" | "input_carrier" | "inputs_refused" | "messages_dropped" | "malformed"
----| "reconcile" | "log" | "recording_failed" | "replay_ended"
-
 ---@class asobi.Realtime: asobi.View, asobi.Diagnostics
 ---@field client asobi.Client
 ---@field entities table<string, table> The state of each entity in view, by id.
@@ -35,6 +22,20 @@ local update = require("asobi.core.update")
 ---@field callbacks table<string, function[]> The official SDK has no `off`, so games empty or replace this.
 local Realtime = {}
 Realtime.__index = Realtime
+
+--- Raw ticks cost time, so they are asked for only while a `tick` handler has a parameter for the payload.
+local function review_tick_handlers(session)
+	session.tick_needs_payload = false
+	for _, bound in ipairs(session.emitter.handlers.tick or {}) do
+		local handler = engine.scripts.unbind(bound)
+		local shape = type(handler) == "function" and debug.getinfo(handler, "u") or {}
+		-- Lua 5.1 does not count parameters.
+		session.tick_needs_payload = session.tick_needs_payload or shape.isvararg or (shape.nparams or 2) > 1
+	end
+	if session.handle then
+		session:push_fields()
+	end
+end
 
 ---@param client asobi.Client
 ---@return asobi.Realtime
@@ -50,20 +51,10 @@ function Realtime.new(client)
 		request_datagram = false,
 		request_udp_input = false,
 	}, Realtime)
+	function session.emitter.pruned()
+		review_tick_handlers(session)
+	end
 	return session.realtime
-end
-
---- Raw ticks cost time, so they are asked for only while a `tick` handler has a parameter for the payload.
-local function review_tick_handlers(session)
-	session.tick_needs_payload = false
-	for _, handler in ipairs(session.emitter.handlers.tick or {}) do
-		local shape = type(handler) == "function" and debug.getinfo(handler, "u") or {}
-		-- Lua 5.1 does not count parameters.
-		session.tick_needs_payload = session.tick_needs_payload or shape.isvararg or (shape.nparams or 2) > 1
-	end
-	if session.handle then
-		session:push_fields()
-	end
 end
 
 --- Adds a handler. An event's handlers run in the order they were added, inside `update`.
@@ -130,6 +121,7 @@ function Realtime:connect(callback)
 		end
 		return connect_outcome(session, connection, failure)
 	end
+	callback = callback and engine.scripts.bind(callback)
 	local function finish(cause)
 		if callback then
 			callback(connect_outcome(session, connection, cause))

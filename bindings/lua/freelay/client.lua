@@ -5,6 +5,7 @@ local Connection = require("freelay.connection")
 local Diagnostics = require("asobi.core.diagnostics")
 local Session = require("freelay.session")
 local object = require("freelay.object")
+local scripts = require("asobi.engine").scripts
 local settings = require("freelay.settings")
 
 ---@alias freelay.ClientSignal
@@ -57,18 +58,22 @@ function Client.new(given)
 	local own = settings.complete(given)
 	local session = Session.new(settings.to_config(own))
 	session.client = setmetatable({ settings = own, session = session, emitter = session.emitter }, metatable)
+	scripts.keep(session)
 	return session.client
 end
 
 --- Starts connecting, and reconnects for as long as some broker has not refused for good.
 function Client:open()
 	self.session:require_handle():open()
+	self.session.wants_open = true
+	scripts.keep(self.session)
 end
 
 --- Ends every connection and channel, sends what is queued for up to 5 s, and signs off. It can be opened again.
 function Client:close()
 	if self.session.handle then
 		self.session.handle:close()
+		self.session.wants_open = false
 		self.session:mark_all_ended()
 	end
 end

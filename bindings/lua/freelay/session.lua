@@ -11,6 +11,7 @@ local native = require("freelay.native")
 ---@field routes table<integer, any> Channels and connections, by id, until their last signal.
 ---@field peers table<string, freelay.Peer> Weak, since a stranger can make any number of them.
 ---@field warned table<string, boolean>
+---@field wants_open? boolean
 ---@field has_muted? boolean
 ---@field updating? boolean
 ---@field cursor integer How many of the batch's events have been dispatched.
@@ -36,6 +37,13 @@ end
 ---@return tickwire.FreelayHandle
 function Session:require_handle()
 	return self.handle or error("freelay: the client has been destroyed", 3)
+end
+
+local status = {}
+
+--- Whether the game is still owed a signal.
+function Session:is_busy()
+	return self.handle ~= nil and (self.wants_open or self.handle:read("status", status).state ~= "closed")
 end
 
 function Session:warn_unless_heard(signal, warning, value)

@@ -66,7 +66,9 @@ t.test("entities: ticks have payloads only for a handler that takes one", functi
 	t.enter(realtime, "arena")
 	t.wait(function() return ticks > 1 end)
 	local raw_ticks = require("asobi.core.constants").switch.RAW_TICKS
-	t.equal(realtime.session.switches[raw_ticks], false)
+	-- Lua 5.1 cannot count a handler's parameters.
+	local is_blind = not debug.getinfo(count, "u").nparams
+	t.equal(realtime.session.switches[raw_ticks], is_blind)
 	local function with_payload(tick, frame)
 		t.equal(frame.tick, tick)
 		payload = frame.updates[1] and not frame.kf and frame or payload
@@ -74,7 +76,7 @@ t.test("entities: ticks have payloads only for a handler that takes one", functi
 	realtime:on("tick", with_payload)
 	assert(t.wait(function() return payload end).updates[1].op)
 	realtime:off("tick", with_payload)
-	t.equal(realtime.session.switches[raw_ticks], false)
+	t.equal(realtime.session.switches[raw_ticks], is_blind)
 end)
 
 t.test("entities: world_tick follows tick, unless the game asked for binary ticks", function()

@@ -132,6 +132,10 @@ t.sandbox_test("freelay channel: a handler that leaves, mutes or destroys hears 
 	t.equal({ calls, muted:is_muted() }, { 1, true })
 	theirs:off("message")
 	muted:unmute()
+	-- Once the cue is heard, the client's thread has been told too.
+	local cues = t.record(ours, "message")
+	theirs:send("cue")
+	t.heard(cues, "message")
 	local log = t.record(theirs, "message")
 	ours:send("again")
 	t.wait(function() return log[1] and log[#log][3] == "again" end)

@@ -35,3 +35,14 @@ t.test("json: what cannot be read or written is named", function()
 	loop.self = loop
 	t.raises("contains itself", json.encode, loop)
 end)
+
+t.sandbox_test("json: integers past 2^53 survive the socket and the registry", function()
+	local limits = "[9007199254740993,-9007199254740993,9223372036854775807,-9223372036854775808]"
+	local realtime, numbers = t.connected(), json.decode(limits)
+	t.equal(json.encode(t.ok(realtime.rpc, realtime, "sandbox.echo", { n = numbers }).n), limits)
+	local world = t.enter(realtime, "idle")
+	t.set({ spawn_entity = { world = world, id = "e", fields = { x = 150, y = 150, n = numbers[1] } } })
+	local entity = t.wait(function() return realtime.entities.e end)
+	assert(entity.n == numbers[1] and entity.n ~= numbers[3])
+	t.contains(entity.n, "9007199254740993")
+end)

@@ -29,7 +29,7 @@ end)
 t.test("messages: what cannot be sent is told to the callback, or else as an event", function()
 	local realtime = t.guest().realtime
 	local log = t.record(realtime, "request_failed", "error")
-	t.equal(select(2, t.await(realtime.join_world, realtime, "w")), "invalid_state")
+	t.equal(select(2, t.await(realtime.join_world, realtime, "w")), require("host").not_connected)
 	t.equal(select(2, t.await(realtime.rpc, realtime, "m", {})).code, "invalid_state")
 	t.equal({ realtime:send_world_input({}) }, { nil, "invalid_state" })
 	realtime:leave_world()

@@ -1,5 +1,7 @@
 -- Named events and their handlers. An error in a handler is kept for `rethrow`, so that a batch is always finished.
 
+local scripts = require("asobi.engine").scripts
+
 local MAX_STACK_DEPTH = 120
 
 local function with_traceback(cause)
@@ -16,6 +18,7 @@ end
 
 ---@class tickwire.Emitter
 ---@field handlers table<string, function[]> An event that has no handler has no list.
+---@field pruned? function Called when handlers have gone with their script.
 ---@field package parent? tickwire.Emitter
 ---@field package raised? { cause: any }
 local Emitter = {}
@@ -32,22 +35,37 @@ function Emitter.is_too_deep()
 	return debug.getinfo(MAX_STACK_DEPTH, "l") ~= nil
 end
 
+--- Removes the handlers that `is_unwanted` picks. The list is replaced, since it may be being run.
+local function remove(self, event, is_unwanted)
+	local list, kept = self.handlers[event] or {}, {}
+	for _, known in ipairs(list) do
+		kept[#kept + 1] = not is_unwanted(known) and known or nil
+	end
+	self.handlers[event] = kept[1] and kept
+	return #kept < #list
+end
+
 function Emitter:on(event, handler)
 	if handler == nil then
 		error("on(" .. tostring(event) .. ") needs a handler", 3)
 	end
+	local function prune()
+		if remove(self, event, scripts.is_gone) and self.pruned then
+			self.pruned()
+		end
+	end
+	-- The handlers of an event that never fires would otherwise pile up, one for each time a level was loaded.
+	prune()
 	local list = self.handlers[event] or {}
-	list[#list + 1] = handler
+	list[#list + 1] = scripts.bind(handler, prune)
 	self.handlers[event] = list
 end
 
---- Removes one handler of an event, or all of them. The list is replaced, since it may be being run.
+--- Removes one handler of an event, or all of them.
 function Emitter:off(event, handler)
-	local kept = {}
-	for _, known in ipairs(handler and self.handlers[event] or {}) do
-		kept[#kept + 1] = known ~= handler and known or nil
-	end
-	self.handlers[event] = kept[1] and kept
+	remove(self, event, function(known)
+		return handler == nil or scripts.unbind(known) == handler
+	end)
 end
 
 --- Calls a function of the game's.

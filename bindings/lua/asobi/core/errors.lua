@@ -1,5 +1,7 @@
 -- The library's one failure shape, in the shapes that games know.
 
+local wording = require("asobi.engine").wording
+
 local errors = {}
 
 ---@class asobi.Error
@@ -7,6 +9,7 @@ local errors = {}
 ---@field code string What to branch on, such as "auth.invalid_credentials" or "timeout".
 ---@field error string The cause, for a developer to read.
 ---@field details? any The server's details.
+---@field fields? table What is wrong with each field of a form.
 
 ---@class asobi.RpcError
 ---@field code string
@@ -25,6 +28,7 @@ function errors.of_body(body, status)
 		code = type(parts.code) == "string" and parts.code or "",
 		error = type(parts.message) == "string" and parts.message or "HTTP " .. status,
 		details = parts.details,
+		fields = type(body) == "table" and body.fields or nil,
 	}
 end
 
@@ -46,7 +50,7 @@ function errors.reason(failure, payload)
 	if failure.class == "refused" and type(payload) == "table" then
 		return payload.reason or "unknown error"
 	end
-	return failure.code
+	return wording[failure.code] or failure.code
 end
 
 --- What an RPC's callback is given. A plain `error` message is a string, as for any other request.

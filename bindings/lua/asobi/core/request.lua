@@ -24,9 +24,14 @@ local function run(client, operation, arguments, callback, outcome)
 	if not callback and engine.blocks then
 		return outcome(session, session:block(operation, arguments))
 	end
+	local could_refresh = client.refresh_token and not operation:find("^auth%.")
 	session:start(operation, arguments, function(failure, payload)
+		local data, err = outcome(session, failure, payload)
+		if err and err.status_code == 401 and could_refresh and not client.refresh_token then
+			err.error = engine.wording.expired or err.error
+		end
 		if callback then
-			callback(outcome(session, failure, payload))
+			callback(data, err)
 		end
 	end)
 end
@@ -70,9 +75,9 @@ function request.settle(client, callback, err)
 	if not callback then
 		return nil, err
 	end
-	Session.of(client):defer(function()
+	Session.of(client):defer(engine.scripts.bind(function()
 		callback(nil, err)
-	end)
+	end))
 end
 
 ---@class asobi.Ticket

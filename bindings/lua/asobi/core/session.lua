@@ -5,7 +5,7 @@ local engine = require("asobi.engine")
 local errors = require("asobi.core.errors")
 local switch = require("asobi.core.constants").switch
 
-local TOKEN = engine.token_field
+local TOKEN, scripts = engine.token_field, engine.scripts
 
 ---@alias asobi.Finish fun(failure?: tickwire.Failure, payload?: any, name?: string)
 
@@ -17,6 +17,7 @@ local TOKEN = engine.token_field
 ---@field handle? tickwire.AsobiHandle Made at the first request, since a game may set `base_url` until then.
 ---@field url? string What the handle was made for.
 ---@field destroyed? boolean
+---@field save_refresh_token? fun(token?: string) Given each new one of the library's.
 ---@field tokens table What the handle was last known to hold.
 ---@field switches table<integer, boolean> The same.
 ---@field pending table<integer, asobi.Finish> By request.
@@ -102,9 +103,12 @@ end
 --- Shows the game the library's tokens. What the game has written meanwhile wins.
 function Session:pull_tokens()
 	if self.handle and not self:push_tokens() then
-		local client, known = self.client, self.tokens
+		local client, known, before = self.client, self.tokens, self.tokens.refresh
 		known.access, known.refresh, known.player_id = self.handle:tokens()
 		client[TOKEN], client.refresh_token, client.player_id = known.access, known.refresh, known.player_id
+		if self.save_refresh_token and known.refresh ~= before then
+			self.save_refresh_token(known.refresh)
+		end
 	end
 end
 
@@ -142,6 +146,7 @@ function Session:prepare()
 	if self.destroyed then
 		return nil, Session.failure("invalid_state", "the client has been destroyed")
 	end
+	scripts.keep(self)
 	local url, failure = self.client.base_url, nil
 	if not self.handle or self.url ~= url then
 		self:release("base_url changed before the reply")
@@ -165,6 +170,7 @@ end
 --- Has the next update end a request.
 ---@param finish asobi.Finish
 function Session:defer(finish, failure)
+	scripts.keep(self)
 	self.deferred[#self.deferred + 1] = function()
 		if finish == Session.announce then
 			self:report_unanswered(failure)
@@ -172,6 +178,17 @@ function Session:defer(finish, failure)
 			finish(failure)
 		end
 	end
+end
+
+--- Whether a connection that the game asked for is open, or on its way.
+function Session:is_connected()
+	return self.opened > math.max(self.ended, self.dismissed)
+end
+
+--- Whether the game is still owed a callback or an event.
+function Session:is_busy()
+	local is_replaying = self.handle ~= nil and self.options.replay_path ~= nil
+	return next(self.pending) ~= nil or self.deferred[1] ~= nil or self:is_connected() or is_replaying
 end
 
 --- Frees the handle. Its requests fail at the next update, and a dispatch that is under way stops.
@@ -212,6 +229,7 @@ function Session:start(operation, arguments, finish)
 	if handle then
 		request, failure = handle:call(operation, arguments)
 	end
+	finish = finish == Session.announce and finish or scripts.bind(finish)
 	if request then
 		self.pending[request] = finish
 	else
