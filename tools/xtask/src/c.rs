@@ -33,6 +33,12 @@ pub fn compiler(standard: &str) -> Result<Command> {
     Ok(compiler)
 }
 
+/// Whether a Unix compiler finds the library that `-lNAME` would link.
+pub fn has_library(name: &str) -> bool {
+    let found = compiler("c99").and_then(|mut compiler| compiler.arg(format!("-print-file-name=lib{name}.so")).read());
+    found.is_ok_and(|path| Path::new(path.trim()).is_absolute())
+}
+
 /// Builds a program from `inputs`, which are sources, libraries and flags, against the debug library.
 pub fn program(name: &str, standard: &str, inputs: &[&str], link: Link) -> Result<PathBuf> {
     program_on(cargo::debug()?, name, standard, inputs, link)

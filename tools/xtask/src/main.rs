@@ -5,6 +5,7 @@ mod c;
 mod cargo;
 mod cross;
 mod csharp;
+mod defold;
 mod demo;
 mod generate;
 mod love;

@@ -1,6 +1,7 @@
 //! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on the release build. Each prints a Markdown table.
 
 pub mod cpp;
+mod defold;
 mod love;
 mod sizes;
 pub mod sockets;
@@ -15,6 +16,7 @@ const GROUPS: &[Task] = &[
     Task {
         name: "love", about: "[--peer DIR]  a tick in LÖVE, beside a checkout of the official SDK", run: love::run
     },
+    Task { name: "defold", about: "a tick through the Defold extension, on Lua 5.1 and LuaJIT", run: defold::run },
     Task { name: "merge", about: "decoding and merging a tick, in memory", run: |_| in_rust("merge") },
     Task { name: "shapes", about: "wide entities, spawning, many zones, match.state", run: |_| in_rust("shapes") },
     Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },

@@ -89,7 +89,7 @@ fn wrapper(operation: &Operation) -> String {
     )
 }
 
-fn lua_type(param: &str) -> &'static str {
+pub fn lua_type(param: &str) -> &'static str {
     match param {
         "limit" | "range" | "quantity" | "max_members" | "version" | "score" | "sub_score" => "integer",
         "has_capacity" | "joinable" | "open" | "read" => "boolean",

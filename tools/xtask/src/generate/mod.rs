@@ -3,6 +3,7 @@
 pub mod abi;
 mod cpp;
 pub mod declarations;
+mod defold;
 pub mod header;
 pub mod layout;
 mod lua;
@@ -28,6 +29,8 @@ const FILES: &[(&str, Generator)] = &[
     ("bindings/lua/asobi/api.lua", lua::wrappers),
     ("bindings/lua/asobi/core/constants.lua", lua::constants),
     ("bindings/love/asobi/native/declarations.lua", lua::declarations),
+    ("bindings/defold/tickwire/src/members.h", defold::members),
+    ("bindings/defold/tickwire/api/tickwire.script_api", defold::script_api),
 ];
 
 /// Each file that differs from what its generator gives, with the right text.

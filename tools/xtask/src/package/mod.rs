@@ -11,6 +11,7 @@ use crate::shell::{command, root};
 use crate::task::{Task, dispatch};
 
 pub mod c;
+pub mod defold;
 pub mod libraries;
 pub mod love;
 pub mod notices;
@@ -22,6 +23,7 @@ pub mod unreal;
 const PACKAGES: &[Task] = &[
     Task { name: "c", about: "[--target TRIPLE]...  headers and libraries, for CMake and pkg-config", run: c::run },
     Task { name: "love", about: "[--target TRIPLE]...  asobi and freelay, for a LÖVE game", run: love::run },
+    Task { name: "defold", about: "[--target TRIPLE]...  a Defold library, with its extension", run: defold::run },
     Task { name: "unity", about: "[--target TRIPLE]...  a package for Unity's Package Manager", run: unity::run },
     Task { name: "unreal", about: "[--target TRIPLE]...  the plugin for Unreal Engine 5", run: unreal::run },
 ];

@@ -3,6 +3,7 @@
 mod abi;
 pub mod c;
 mod cpp;
+mod defold;
 mod header;
 pub mod installed;
 mod love_package;
@@ -45,6 +46,7 @@ const SUITES: &[Suite] = &[
     Suite::new("abi", &[], abi::run),
     Suite::new("luacheck", &[Need::Tool("luacheck")], lua::lint),
     Suite::new("lua_types", &[Need::Tool("lua-language-server")], lua::check_types),
+    Suite::new("lua_api", &[], lua::api),
     Suite::new("love", &[Need::Tool("love")], lua::love),
     Suite::new(
         "love_package",
@@ -52,6 +54,8 @@ const SUITES: &[Suite] = &[
         love_package::run,
     ),
     Suite::new("love_live", &[Need::Variable("TICKWIRE_LIVE_URL"), Need::Tool("love")], lua::love_live),
+    Suite::new("defold", defold::NEEDS, defold::tests),
+    Suite::new("installed_defold", defold::NEEDS, defold::installed),
     Suite::new("unity_api", &[], unity::api),
     Suite::new("unity_package", &[], unity::package),
     Suite::new("unity_mono", &[Need::Linux, Need::Tool("dotnet"), Need::Tool("mono")], || unity::run(Runtime::Mono)),

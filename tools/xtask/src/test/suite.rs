@@ -12,6 +12,8 @@ pub enum Need {
     Shared,
     /// A program on the `PATH`.
     Tool(&'static str),
+    /// A C library that the linker finds, by the name that follows `-l`.
+    Library(&'static str),
     /// An environment variable, such as `TICKWIRE_LIVE_URL`. The suite is opt-in: leaving it out is not a skip.
     Variable(&'static str),
     /// The address `::1`.
@@ -27,6 +29,7 @@ impl Need {
         match self {
             Self::Shared => root().join("../shared/fixtures").is_dir(),
             Self::Tool(name) => has_tool(name),
+            Self::Library(name) => crate::c::has_library(name),
             Self::Variable(name) => std::env::var_os(name).is_some_and(|value| !value.is_empty()),
             Self::Ipv6 => std::net::UdpSocket::bind("[::1]:0").is_ok(),
             Self::Linux => cfg!(all(target_os = "linux", target_env = "gnu")),
@@ -39,7 +42,7 @@ impl fmt::Display for Need {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Shared => "../shared",
-            Self::Tool(name) | Self::Variable(name) => name,
+            Self::Tool(name) | Self::Library(name) | Self::Variable(name) => name,
             Self::Ipv6 => "IPv6 on loopback",
             Self::Linux => "Linux with glibc",
             Self::Unix => "Unix",
