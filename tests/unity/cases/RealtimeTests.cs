@@ -106,6 +106,10 @@ static class RealtimeTests
         Items(seen, "reconnecting 1/2", "reconnecting 2/2", "disconnected", "failed");
     }
 
+    public static void ThePolicyGivesThePauses() => Items(
+        new[] { 0, 1, 5, 24 }.Select(attempt => AsobiReconnectPolicy.GetDelay(attempt).TotalMilliseconds),
+        250, 500, 8_000, 8_000);
+
     public static void WithoutAutoReconnectALossIsFinal()
     {
         var sandbox = new Sandbox();

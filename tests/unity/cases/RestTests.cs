@@ -66,6 +66,9 @@ static class RestTests
         var listing = Run(client.Economy.GetStoreAsync()).listings[0];
         Same(Run(client.Economy.PurchaseAsync(listing.id)).item.item_def_id, listing.item_def_id);
         Same(Run(client.Tournaments.ListAsync()).tournaments.Length, 0);
+        That(Run(client.Worlds.CreateAsync("arena")).HasCapacity, "room in a new world");
+        That(!new LiveMatch { player_count = 2, max_players = 2 }.HasCapacity, "no room in a full match");
+        Same((new WorldTerrainChunk { coords = new[] { 3, 4 } }.CoordY, new WorldTerrainChunk().CoordX), (4, 0));
     }
 
     public static void AwkwardValuesAndNamesSurviveBothWays()

@@ -114,11 +114,17 @@ namespace Asobi
         }
     }
 
+    /// <summary>What the library does when a connection is lost, for a game to show.</summary>
     public static class AsobiReconnectPolicy
     {
         /// <summary>
         /// How often a lost connection is tried, unless <see cref="AsobiConfig.ReconnectAttempts"/> is set.
         /// </summary>
         public const int MaxAttempts = 25;
+
+        public static readonly TimeSpan BaseDelay = TimeSpan.FromMilliseconds(250);
+
+        /// <summary>The longest pause before this attempt, counted from 0.</summary>
+        public static TimeSpan GetDelay(int attemptIndex) => BaseDelay * (1 << Math.Clamp(attemptIndex, 0, 5));
     }
 }

@@ -1,9 +1,10 @@
 #nullable enable
 using System;
+using System.Linq;
 using System.Threading.Tasks;
 using Tickwire;
 
-// The official REST methods that are not simply one operation with its own arguments.
+// The official members that are not simply one operation with its own arguments, or one field of a reply.
 namespace Asobi
 {
     public sealed partial class AsobiAuth
@@ -88,5 +89,22 @@ namespace Asobi
             if (update.max_members != 0) arguments.Add("max_members", update.max_members);
             return _session.Call(Route.Rest, "groups.update", arguments, Group.Read);
         }
+    }
+
+    public partial class LiveMatch
+    {
+        public bool HasCapacity => player_count < max_players;
+    }
+
+    public partial class WorldInfo
+    {
+        public bool HasCapacity => player_count < max_players;
+    }
+
+    public partial class WorldTerrainChunk
+    {
+        public int CoordX => coords.ElementAtOrDefault(0);
+
+        public int CoordY => coords.ElementAtOrDefault(1);
     }
 }

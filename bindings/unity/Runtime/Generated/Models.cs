@@ -6,7 +6,7 @@ using Tickwire;
 namespace Asobi
 {
     [Serializable]
-    public class AsobiResponse
+    public partial class AsobiResponse
     {
         public bool success;
 
@@ -17,7 +17,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class AuthResponse
+    public partial class AuthResponse
     {
         public string player_id = "";
         public string access_token = "";
@@ -40,7 +40,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class OAuthResponse
+    public partial class OAuthResponse
     {
         public string player_id = "";
         public string access_token = "";
@@ -59,7 +59,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class LinkResponse
+    public partial class LinkResponse
     {
         public string provider = "";
         public string provider_uid = "";
@@ -74,7 +74,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class RefreshResponse
+    public partial class RefreshResponse
     {
         public string access_token = "";
         public string refresh_token = "";
@@ -87,7 +87,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Player
+    public partial class Player
     {
         public string id = "";
         public string username = "";
@@ -110,7 +110,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class PlayerStats
+    public partial class PlayerStats
     {
         public string player_id = "";
         public int games_played;
@@ -133,7 +133,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class DirectMessage
+    public partial class DirectMessage
     {
         public string id = "";
         public string sender_id = "";
@@ -152,7 +152,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class DirectMessageListResponse
+    public partial class DirectMessageListResponse
     {
         public DirectMessage[] messages = Array.Empty<DirectMessage>();
         public string channel_id = "";
@@ -165,7 +165,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class DmSendResponse
+    public partial class DmSendResponse
     {
         public bool success;
         public string channel_id = "";
@@ -178,7 +178,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Friendship
+    public partial class Friendship
     {
         public string id = "";
         public string player_id = "";
@@ -199,7 +199,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class FriendsResponse
+    public partial class FriendsResponse
     {
         public Friendship[] friends = Array.Empty<Friendship>();
 
@@ -210,7 +210,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Group
+    public partial class Group
     {
         public string id = "";
         public string name = "";
@@ -235,7 +235,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class GroupMember
+    public partial class GroupMember
     {
         public string player_id = "";
         public string role = "";
@@ -250,7 +250,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class GroupMembersResponse
+    public partial class GroupMembersResponse
     {
         public GroupMember[] members = Array.Empty<GroupMember>();
 
@@ -261,7 +261,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class ChatMessage
+    public partial class ChatMessage
     {
         public string id = "";
         public string channel_type = "";
@@ -282,7 +282,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class ChatHistoryResponse
+    public partial class ChatHistoryResponse
     {
         public ChatMessage[] messages = Array.Empty<ChatMessage>();
 
@@ -293,7 +293,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Notification
+    public partial class Notification
     {
         public string id = "";
         public string player_id = "";
@@ -316,7 +316,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class NotificationListResponse
+    public partial class NotificationListResponse
     {
         public Notification[] notifications = Array.Empty<Notification>();
 
@@ -327,7 +327,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Wallet
+    public partial class Wallet
     {
         public string currency = "";
         public long balance;
@@ -340,7 +340,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WalletsResponse
+    public partial class WalletsResponse
     {
         public Wallet[] wallets = Array.Empty<Wallet>();
 
@@ -351,7 +351,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Transaction
+    public partial class Transaction
     {
         public string id = "";
         public string wallet_id = "";
@@ -376,7 +376,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class TransactionsResponse
+    public partial class TransactionsResponse
     {
         public Transaction[] transactions = Array.Empty<Transaction>();
 
@@ -387,7 +387,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class StoreListing
+    public partial class StoreListing
     {
         public string id = "";
         public string item_def_id = "";
@@ -410,7 +410,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class StoreResponse
+    public partial class StoreResponse
     {
         public StoreListing[] listings = Array.Empty<StoreListing>();
 
@@ -421,7 +421,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class PurchaseResponse
+    public partial class PurchaseResponse
     {
         public bool success;
         public PlayerItem item = new();
@@ -434,7 +434,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class PlayerItem
+    public partial class PlayerItem
     {
         public string id = "";
         public string item_def_id = "";
@@ -457,7 +457,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class InventoryResponse
+    public partial class InventoryResponse
     {
         public PlayerItem[] items = Array.Empty<PlayerItem>();
 
@@ -468,7 +468,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class ConsumeResponse
+    public partial class ConsumeResponse
     {
         public bool success;
         public int remaining_quantity;
@@ -481,7 +481,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class IAPResult
+    public partial class IAPResult
     {
         public string product_id = "";
         public string transaction_id = "";
@@ -498,7 +498,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class CloudSave
+    public partial class CloudSave
     {
         public string player_id = "";
         public string slot = "";
@@ -517,7 +517,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class CloudSaveSummary
+    public partial class CloudSaveSummary
     {
         public string slot = "";
         public int version;
@@ -532,7 +532,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class CloudSaveListResponse
+    public partial class CloudSaveListResponse
     {
         public CloudSaveSummary[] saves = Array.Empty<CloudSaveSummary>();
 
@@ -543,7 +543,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class StorageObject
+    public partial class StorageObject
     {
         public string collection = "";
         public string key = "";
@@ -568,7 +568,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class StorageListResponse
+    public partial class StorageListResponse
     {
         public StorageObject[] objects = Array.Empty<StorageObject>();
 
@@ -579,7 +579,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class LeaderboardEntry
+    public partial class LeaderboardEntry
     {
         public string leaderboard_id = "";
         public string player_id = "";
@@ -600,7 +600,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class LeaderboardResponse
+    public partial class LeaderboardResponse
     {
         public LeaderboardEntry[] entries = Array.Empty<LeaderboardEntry>();
 
@@ -611,7 +611,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Tournament
+    public partial class Tournament
     {
         public string id = "";
         public string name = "";
@@ -636,7 +636,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class TournamentListResponse
+    public partial class TournamentListResponse
     {
         public Tournament[] tournaments = Array.Empty<Tournament>();
 
@@ -647,7 +647,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class MatchRecord
+    public partial class MatchRecord
     {
         public string id = "";
         public string mode = "";
@@ -670,7 +670,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class MatchListResponse
+    public partial class MatchListResponse
     {
         public MatchRecord[] matches = Array.Empty<MatchRecord>();
 
@@ -681,7 +681,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class LiveMatchPhase
+    public partial class LiveMatchPhase
     {
         public string status = "";
         public string phase = "";
@@ -698,7 +698,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class LiveMatch
+    public partial class LiveMatch
     {
         public string match_id = "";
         public string status = "";
@@ -719,7 +719,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class LiveMatchListResponse
+    public partial class LiveMatchListResponse
     {
         public LiveMatch[] matches = Array.Empty<LiveMatch>();
 
@@ -730,7 +730,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class MatchmakerTicket
+    public partial class MatchmakerTicket
     {
         public string ticket_id = "";
         public string status = "";
@@ -743,7 +743,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class Vote
+    public partial class Vote
     {
         public string id = "";
         public string match_id = "";
@@ -780,7 +780,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class VoteListResponse
+    public partial class VoteListResponse
     {
         public Vote[] votes = Array.Empty<Vote>();
 
@@ -791,7 +791,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WorldInfo
+    public partial class WorldInfo
     {
         public string world_id = "";
         public string status = "";
@@ -814,7 +814,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WorldListResponse
+    public partial class WorldListResponse
     {
         public WorldInfo[] worlds = Array.Empty<WorldInfo>();
 
@@ -825,7 +825,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WorldTerrainChunk
+    public partial class WorldTerrainChunk
     {
         public int[] coords = Array.Empty<int>();
         public string data = "";
@@ -838,7 +838,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WsMessage
+    public partial class WsMessage
     {
         public string type = "";
         public string payload = "";
@@ -853,7 +853,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WsConnectedPayload
+    public partial class WsConnectedPayload
     {
         public string player_id = "";
 
@@ -864,7 +864,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WsMatchStatePayload
+    public partial class WsMatchStatePayload
     {
         public string data = "";
 
@@ -875,7 +875,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WsChatMessagePayload
+    public partial class WsChatMessagePayload
     {
         public string channel_id = "";
         public string sender_id = "";
@@ -892,7 +892,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WsGameErrorPayload
+    public partial class WsGameErrorPayload
     {
         public string callback = "";
         public string script = "";
@@ -907,7 +907,7 @@ namespace Asobi
     }
 
     [Serializable]
-    public class WsWorldAckPayload
+    public partial class WsWorldAckPayload
     {
         public long tick;
         public long seq;

@@ -6,11 +6,15 @@ use std::path::Path;
 use crate::Result;
 use crate::shell::{files_under, root};
 
+/// A game's own assemblies refer to the official SDK's by this, so the one that replaces it has the same.
+const ASSEMBLY_GUID: u128 = 0x0385_aa9b_8c14_4fd5_817a_9080_1015_653b;
+
 /// The `.meta` of a file or folder at this path in the package, whose importer's settings are `importer`.
 pub fn text(path: &str, importer: &str) -> String {
     // 128-bit FNV-1a.
     let step = |hash: u128, byte| (hash ^ u128::from(byte)).wrapping_mul(0x100_0000_0000_0000_0000_013b);
     let guid = format!("{path} of Tickwire").bytes().fold(0x6c62_272e_07bb_0142_62b8_2175_6295_c58d, step);
+    let guid = if path == "Runtime/Asobi.asmdef" { ASSEMBLY_GUID } else { guid };
     format!(
         "fileFormatVersion: 2\nguid: {guid:032x}\n{importer}  userData:\n  assetBundleName:\n  assetBundleVariant:\n"
     )

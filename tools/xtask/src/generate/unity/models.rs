@@ -30,5 +30,5 @@ fn model(row: &str) -> String {
         reads += &format!("{field} = {read},\n");
     }
     let reader = block(&format!("\ninternal static {name} Read(Value reply) => new()"), &reads);
-    block(&format!("[Serializable]\npublic class {name}"), &format!("{fields}{};", reader.trim_end()))
+    block(&format!("[Serializable]\npublic partial class {name}"), &format!("{fields}{};", reader.trim_end()))
 }
