@@ -49,6 +49,12 @@ static class InteropTests
         }
     }
 
+    public static void AnAndroidPlayerMayUseTheNetwork()
+    {
+        StandIn.Game.Load(Package);
+        That(UnityEditor.PlayerSettings.Android.forceInternetPermission, "the permission to be asked for");
+    }
+
     public static void OnlyAnIosPlayerLinksStatically()
     {
         static IEnumerable<string> Libraries(Assembly package) =>

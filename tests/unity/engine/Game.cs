@@ -1,6 +1,8 @@
 using System;
 using System.Collections.Concurrent;
 using System.Collections.Generic;
+using System.Linq;
+using System.Reflection;
 using System.Threading;
 using UnityEngine;
 using UnityEngine.LowLevel;
@@ -56,6 +58,16 @@ namespace StandIn
         }
 
         public static void Quit() => Application.RaiseQuitting();
+
+        /// <summary>Does what the editor does once it has loaded an assembly.</summary>
+        public static void Load(Assembly assembly)
+        {
+            const BindingFlags Static = BindingFlags.Static | BindingFlags.Public | BindingFlags.NonPublic;
+            foreach (var method in assembly.GetTypes().SelectMany(type => type.GetMethods(Static)))
+            {
+                if (method.IsDefined(typeof(UnityEditor.InitializeOnLoadMethodAttribute))) method.Invoke(null, null);
+            }
+        }
 
         public static void ReloadScripts() => UnityEditor.AssemblyReloadEvents.Raise();
 

@@ -123,4 +123,15 @@ namespace UnityEditor
 
         public static CallbackFunction update;
     }
+
+    [AttributeUsage(AttributeTargets.Method)]
+    public class InitializeOnLoadMethodAttribute : Attribute { }
+
+    public sealed class PlayerSettings
+    {
+        public sealed class Android
+        {
+            public static bool forceInternetPermission { get; set; }
+        }
+    }
 }

@@ -44,6 +44,13 @@ namespace Tickwire
         {
             if (!Application.isPlaying) Pump.Run();
         }
+
+        /// <summary>Left to itself, Unity asks Android for the network only if it sees managed code use it.</summary>
+        [InitializeOnLoadMethod]
+        static void RequireInternet()
+        {
+            if (!PlayerSettings.Android.forceInternetPermission) PlayerSettings.Android.forceInternetPermission = true;
+        }
 #endif
 
         public static void Report(Exception exception) => Debug.LogException(exception);
