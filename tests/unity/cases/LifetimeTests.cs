@@ -96,6 +96,16 @@ static class LifetimeTests
         That(waiting.IsCanceled, "the client to end at the next frame");
     }
 
+    public static void AClientThatOnlyItsHandlersKnowSurvivesACollection()
+    {
+        var ticks = 0;
+        new Sandbox().InWorld("crowd", realtime => realtime.Entities.OnTick += _ => ticks++);
+        GC.Collect();
+        GC.WaitForPendingFinalizers();
+        ticks = 0;
+        Until(() => ticks > 2, "more ticks");
+    }
+
     public static void ASilentServerHoldsNothingUp()
     {
         var listener = new TcpListener(IPAddress.Loopback, 0);

@@ -93,8 +93,8 @@ namespace Tickwire
         tickwire_text Text => new() { ptr = Data.ptr + Node->offset, len = Node->len };
 
         /// <summary>
-        //  A copy as null, bool, long, double, string, byte[], List&lt;object?&gt; or Dictionary&lt;string,
-        // object?&gt;.
+        /// A copy as null, bool, long, double, string, byte[], List&lt;object?&gt; or
+        /// Dictionary&lt;string, object?&gt;.
         /// A Godot dictionary with other keys than texts becomes a Dictionary&lt;object, object?&gt;.
         /// </summary>
         public object? ToObject() => Kind switch

@@ -85,6 +85,10 @@ fn guide_blocks() -> Result<Vec<String>> {
 pub fn run(runtime: Runtime) -> Result {
     let native = cargo::debug()?;
     let build = Build::of_package("unity", runtime, &native.shared_library)?;
+    if let Runtime::Mono = runtime {
+        // Nothing else in a test run would notice that the benchmark no longer compiles.
+        build.compile("Frame.exe", &files("benches/unity", "cs")?, &[])?;
+    }
     let mut sources = files("tests/unity/cases", "cs")?;
     for (number, block) in guide_blocks()?.iter().enumerate() {
         sources.push(scratch("unity")?.join(format!("Guide{number}.cs")));
