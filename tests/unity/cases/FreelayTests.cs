@@ -40,10 +40,20 @@ static class FreelayTests
         That(host.Join("lobby") == lobby && member.PeerId == profile.PeerId, "the same channel, and the profile's id");
         That(member.PublicKey.Span.SequenceEqual(profile.PublicKey.Span), "the profile's key");
 
+        // The host's I/O thread takes its calls in order, so the guest speaks once it has heard what came after.
+        void CueTheGuest()
+        {
+            var heard = false;
+            theirs.Message += (_, _) => heard = true;
+            lobby.Send("go");
+            Until(() => heard, "the cue");
+        }
         member.Mute();
+        CueTheGuest();
         That(theirs.Send(new Payload().Add("say", "spam")) && member.IsMuted, "a muted member");
         Until(() => host.Diagnostics.Stats.DroppedMuted == 1, "the drop");
         member.Unmute();
+        CueTheGuest();
         theirs.Send(new Dictionary<string, string> { ["say"] = "hej ✓" });
         theirs.Leave();
         Until(() => seen.Count == 2 && theirs.CloseReason == CloseReason.Local, "the message and the leaving");
