@@ -36,7 +36,7 @@ jobs:
           - name: linux-arm64
             runner: ubuntu-22.04-arm
             targets: aarch64-unknown-linux-gnu
-            packages: c love
+            packages: c love defold unreal
           # The runner has the NDK, and sets ANDROID_NDK_HOME.
           - name: android
             runner: ubuntu-24.04
