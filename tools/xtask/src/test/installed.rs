@@ -46,14 +46,15 @@ pub fn c() -> Result {
     let (package, game) = (outside.path().join("tickwire sdk"), outside.path().join("game"));
     install("c", env!("TARGET"), &package)?;
     let mut programs = build_with_cmake(&package, &game, &["play"], &[])?;
-    for (module, link) in [("tickwire-static", "static"), ("tickwire", "shared")] {
-        let program = game.join(format!("pkg-config-{link}"));
-        // As in a makefile, the shell reads the flags, in which spaces are escaped.
+    let with_pkg_config = |compile: &str, module: &str, name: &str| -> Result<PathBuf> {
         let mut pkg_config = command("pkg-config");
         pkg_config.env("PKG_CONFIG_PATH", package.join("lib/pkgconfig")).args(["--cflags", "--libs", module]);
-        let line = format!("cc -D_GNU_SOURCE play.c support.c -o \"$0\" {}", pkg_config.read()?);
-        command("sh").current_dir(&game).args(["-c", &line]).arg(&program).run()?;
-        programs.push(program);
+        // As in a makefile, the shell reads the flags, in which spaces are escaped.
+        let line = format!("{compile} -o {name} {}", pkg_config.read()?);
+        command("sh").current_dir(&game).args(["-c", &line]).run().map(|()| game.join(name))
+    };
+    for (module, name) in [("tickwire-static", "pkg-config-static"), ("tickwire", "pkg-config-shared")] {
+        programs.push(with_pkg_config("cc -D_GNU_SOURCE play.c support.c", module, name)?);
     }
     for program in programs {
         let name = program.file_name().unwrap_or_default().to_string_lossy();
@@ -64,7 +65,12 @@ pub fn c() -> Result {
         }
         over_tls(command(&program).current_dir(&game).env("LD_LIBRARY_PATH", package.join("lib")), &[])?;
     }
-    Ok(())
+
+    println!("walk.cpp");
+    fs::copy(root().join("examples/cpp/walk.cpp"), game.join("walk.cpp"))?;
+    let (walk, sandbox) =
+        (with_pkg_config("c++ -std=c++17 walk.cpp", "tickwire-static", "walk")?, Sandbox::start([""; 0])?);
+    command(walk).arg(&sandbox.url).read().map(drop)
 }
 
 pub fn love() -> Result {

@@ -71,7 +71,11 @@ const SUITES: &[Suite] = &[
     Suite::new("installed_crate", &[Need::Linux, Need::Tool("git")], installed::published_crate),
     Suite::new("installed_git", &[Need::Linux, Need::Tool("git")], installed::git_dependency),
     // Last: a package's build replaces the workspace's debug library, which cargo would then build again.
-    Suite::new("installed_c", &[Need::Linux, Need::Tool("cmake"), Need::Tool("pkg-config")], installed::c),
+    Suite::new(
+        "installed_c",
+        &[Need::Linux, Need::Tool("c++"), Need::Tool("cmake"), Need::Tool("pkg-config")],
+        installed::c,
+    ),
     Suite::new("installed_love", &[Need::Tool("love")], installed::love),
 ];
 
