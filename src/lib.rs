@@ -8,7 +8,8 @@ pub mod asobi;
 mod client;
 mod diagnostics;
 mod error;
-mod ffi;
+#[doc(hidden)]
+pub mod ffi;
 #[cfg(feature = "freelay")]
 pub mod freelay;
 #[doc(hidden)]

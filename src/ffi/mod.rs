@@ -18,7 +18,12 @@ mod payload;
 mod pin;
 mod text;
 
-use text::tickwire_text;
+// For the fuzz targets, which call the exports from Rust.
+#[cfg(feature = "freelay")]
+pub use self::freelay::*;
+#[cfg(feature = "asobi")]
+pub use self::{asobi::*, json::*};
+pub use self::{diagnostics::*, event::*, payload::*, text::*};
 
 /// The library's version, such as "0.1.0". The text is static.
 #[unsafe(no_mangle)]

@@ -15,7 +15,7 @@ use std::ffi::c_char;
 
 use bumpalo::Bump;
 
-use self::config::tickwire_asobi_config;
+pub use self::{config::*, diagnostics::*, entities::*, motion::*, requests::*, status::*, tokens::*};
 use super::event::{tickwire_batch, tickwire_event};
 use super::guard::{self, Guarded, Handle, guard};
 use super::text::{out, read_sized, tickwire_text};

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use bumpalo::Bump;
 
-use self::config::tickwire_freelay_config;
+pub use self::{config::*, diagnostics::*, profile::*, view::*};
 use super::event::tickwire_batch;
 use super::guard::{self, Guarded, Handle, guard};
 use super::payload::tickwire_payload;

@@ -7,6 +7,7 @@ mod cross;
 mod csharp;
 mod defold;
 mod demo;
+mod fuzz;
 mod generate;
 mod love;
 mod package;
@@ -25,6 +26,7 @@ const TASKS: &[Task] = &[
     Task { name: "demo", about: "[NAME] [OPTIONS]  shows an example playing", run: demo::run },
     Task { name: "test", about: "[NAME...]  runs every suite, or these", run: test::run },
     Task { name: "bench", about: "[NAME...]  runs every group of benchmarks, or these", run: bench::run },
+    Task { name: "fuzz", about: "[NAME...] [--seconds N]  runs every fuzz target, or these", run: fuzz::run },
     Task { name: "generate", about: "rewrites the generated files", run: generate::run },
     Task { name: "package", about: "NAME  builds a package in dist/", run: package::run },
     Task { name: "cross", about: "[TRIPLE...] [--rustc PATH]  builds and tests for other platforms", run: cross::run },

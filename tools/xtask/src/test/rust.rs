@@ -10,7 +10,7 @@ pub fn format() -> Result {
 
 pub fn clippy() -> Result {
     let clippy = |args: &[&str]| cargo("clippy").arg("--workspace").args(args).args(["--", "-D", "warnings"]).run();
-    clippy(&["--all-targets"])?;
+    clippy(&["--all-targets", "--features", "tickwire-fuzz/targets"])?;
     for feature in default_features()? {
         clippy(&["--lib", "--no-default-features", "--features", &format!("tickwire/{feature}")])?;
     }

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Wraps rustc. Coverage of the ciphers and the sandbox would only slow the fuzzer and distract it, so they get none.
+# AddressSanitizer stays on for every crate.
+set -eu
+case ${CARGO_PKG_NAME:-} in
+tickwire | tickwire-fuzz | httparse | jiter | tungstenite | ureq-proto) exec "$@" ;;
+esac
+kept=()
+for argument in "$@"; do
+    [[ $argument == *sancov* || $argument == *sanitizer-coverage* || $argument == -Cdebug-assertions ]] || kept+=("$argument")
+done
+exec "${kept[@]}"
