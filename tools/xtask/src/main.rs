@@ -13,6 +13,7 @@ mod love;
 mod package;
 mod sandbox;
 mod shell;
+mod soak;
 mod task;
 mod test;
 
@@ -27,6 +28,7 @@ const TASKS: &[Task] = &[
     Task { name: "test", about: "[NAME...]  runs every suite, or these", run: test::run },
     Task { name: "bench", about: "[NAME...]  runs every group of benchmarks, or these", run: bench::run },
     Task { name: "fuzz", about: "[NAME...] [--seconds N]  runs every fuzz target, or these", run: fuzz::run },
+    Task { name: "soak", about: "[--minutes N] [--seed N]  plays on with random faults", run: soak::run },
     Task { name: "generate", about: "rewrites the generated files", run: generate::run },
     Task { name: "package", about: "NAME  builds a package in dist/", run: package::run },
     Task { name: "cross", about: "[TRIPLE...] [--rustc PATH]  builds and tests for other platforms", run: cross::run },

@@ -64,6 +64,8 @@ const SUITES: &[Suite] = &[
     Suite::new("dependencies", &[Need::Tool("cargo-deny")], release::dependencies),
     Suite::new("unreal_reflection", &[], unreal::reflection),
     Suite::new("unreal", &[Need::Linux, Need::Tool("c++"), Need::Tool("mcs"), Need::Tool("nm")], unreal::tests),
+    Suite::new("soak", &[Need::Linux], crate::soak::short),
+    Suite::ignored("autobahn", &[Need::Variable("TICKWIRE_PYTHON2")]),
     Suite::ignored("asobi_recordings", &[Need::Shared]),
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),
