@@ -245,7 +245,7 @@ impl Session {
         self.cx.queue.push(Event::Reconnecting { attempt: self.connection.attempts, cause: Box::new(cause) });
     }
 
-    fn end_connection(&mut self, failure: Option<Failure>) {
+    pub(super) fn end_connection(&mut self, failure: Option<Failure>) {
         if std::mem::take(&mut self.connection.state) == ConnectionState::Disconnected {
             return;
         }

@@ -4,6 +4,7 @@ use super::seats::Place;
 use super::session::Session;
 use super::socket_requests::{Purpose, SocketRequests};
 use super::{Event, Failure, Inbound, Malformed, Message, Reply, Source};
+use crate::ErrorKind;
 use crate::value::Payload;
 use crate::world::{Applied, Frame, FrameKind};
 
@@ -29,6 +30,11 @@ pub(super) enum Dialect {
 
 impl Session {
     pub(super) fn handle_inbound(&mut self, inbound: Inbound) {
+        self.unweighed_bytes += match &inbound {
+            Inbound::Tick(_, Source::Text(bytes, _) | Source::Binary(bytes)) => bytes.len(),
+            Inbound::Message { message, updates: Some(_), .. } => message.payload.raw().len(),
+            _ => 0,
+        };
         match inbound {
             Inbound::Tick(frame, source) => self.handle_tick(frame, source),
             Inbound::Message { message, cid, .. } if self.connection.is_greeting(cid) => {
@@ -43,6 +49,9 @@ impl Session {
                 self.handle_message(message, cid);
             }
             Inbound::Malformed(malformed) => self.handle_malformed(malformed),
+        }
+        if let Some(cause) = self.excess() {
+            self.end_connection(Some(Failure::local(ErrorKind::Limit, cause)));
         }
     }
 
@@ -161,7 +170,7 @@ impl Session {
             }
             name.clone_into(&mut message.name);
         }
-        if LIFECYCLE.contains(&message.name.as_str()) || queue.make_room(message.payload.size()) {
+        if LIFECYCLE.contains(&message.name.as_str()) || queue.make_room(message.name.len() + message.payload.size()) {
             let message = queue.take_message(message);
             queue.push(Event::Message(message));
         }

@@ -10,6 +10,7 @@ mod encode;
 mod event;
 mod failure;
 mod input;
+mod limits;
 mod logging;
 mod messages;
 mod motion;

@@ -8,6 +8,7 @@ use crate::world::{Departure, Drawn, View, World};
 /// Spare messages beyond these are freed, so that one burst does not hold its memory for good.
 const MAX_SPARE_MESSAGES: usize = 64;
 const MAX_SPARE_BYTES: usize = 1 << 20;
+const ENTRY_BYTES: usize = size_of::<Queued>() + size_of::<Message>();
 
 /// What the game reads between two polls.
 #[derive(Default)]
@@ -57,6 +58,8 @@ pub(super) struct Queue {
     spare: Vec<Box<Message>>,
     max_message_bytes: usize,
     message_bytes: usize,
+    /// What the waiting events take, but for the results that the game asked for.
+    event_bytes: usize,
     dropped: Tally,
     refused_inputs: Tally,
     malformed: Option<(u64, &'static str)>,
@@ -70,7 +73,23 @@ impl Queue {
     /// Queues an event that is never dropped.
     pub fn push(&mut self, event: Event) {
         logging::event(&mut self.log, &event);
+        self.event_bytes += match &event {
+            Event::Result(_) => 0,
+            Event::Message(message) | Event::RawTick(message) => {
+                ENTRY_BYTES + message.name.len() + message.payload.size()
+            }
+            Event::Reconnecting { cause, .. } | Event::RejoinFailed(cause) => {
+                ENTRY_BYTES + cause.code.len() + cause.message.len() + cause.details.size()
+            }
+            Event::Tokens(tokens) => ENTRY_BYTES + tokens.access.len() + tokens.refresh.len() + tokens.player_id.len(),
+            _ => ENTRY_BYTES,
+        };
         self.entries.push(Queued::Event(event));
+    }
+
+    /// What the waiting events that could not have been dropped take.
+    pub fn kept_bytes(&self) -> usize {
+        self.event_bytes.saturating_sub(self.message_bytes)
     }
 
     pub fn push_reply(&mut self, reply: Reply) {
@@ -86,7 +105,7 @@ impl Queue {
         // One message always fits, whatever its size.
         let fits = self.message_bytes < self.max_message_bytes;
         if fits {
-            self.message_bytes += bytes + size_of::<Queued>() + size_of::<Message>();
+            self.message_bytes += bytes + ENTRY_BYTES;
         }
         self.dropped.total += u64::from(!fits);
         fits
@@ -152,7 +171,7 @@ impl Queue {
                 Queued::Barrier(departure) => departure.publish(view, |event| events.push(Event::Entity(event))),
             }
         }
-        self.message_bytes = 0;
+        (self.message_bytes, self.event_bytes) = (0, 0);
         let counted = [
             self.dropped.take_news().map(Event::MessagesDropped),
             self.refused_inputs.take_news().map(Event::InputsRefused),

@@ -8,6 +8,8 @@ use crate::value::{Kind, Payload};
 use crate::world::{FieldValue, Fields, Frame, FrameKind, Op, World, ZoneId};
 
 const MAX_QUEUED_BYTES: usize = 8 << 20;
+/// A binary frame gives each name once, and its JSON shape gives it for each field, which can take 300 times as much.
+const MAX_SPELLED_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub(super) struct RawTicks {
@@ -34,7 +36,7 @@ impl RawTicks {
     }
 
     /// Copies a frame, if the game wants it. Call this before it is merged, while its slots still name their entities.
-    pub fn copy(&self, frame: &Frame, source: Source, world: &World, queue: &mut Queue) -> Option<Box<Message>> {
+    pub fn copy(&mut self, frame: &Frame, source: Source, world: &World, queue: &mut Queue) -> Option<Box<Message>> {
         if !self.wanted || self.behind {
             return None;
         }
@@ -43,6 +45,10 @@ impl RawTicks {
             Source::Text(text, payload) => message.payload.copy_from(payload, text),
             Source::Binary(bytes) => {
                 write_frame(&mut message.payload, frame, world);
+                if message.payload.size() > MAX_SPELLED_BYTES {
+                    self.fall_behind();
+                    return None;
+                }
                 message.payload.set_raw(bytes);
             }
         }
@@ -93,6 +99,9 @@ fn write_frame(payload: &mut Payload, frame: &Frame, world: &World) {
     write_tick(payload, frame.zone, frame.kind, frame.tick, |payload| {
         let mut count = 0;
         for record in frame.records() {
+            if payload.size() > MAX_SPELLED_BYTES {
+                break;
+            }
             let known = record.slot.and_then(|slot| world.slot_id(frame.zone, slot));
             let Some(id) = (record.op == Op::Add).then(|| frame.id(record)).or(known) else { continue };
             let mut update = Update::open(payload, record.op, id);

@@ -16,6 +16,9 @@ const CLAIM_WAIT: Duration = Duration::from_millis(500);
 /// The server takes 10 joins a minute, so one that is refused for its rate succeeds within a minute.
 const RATE_RETRY: Duration = Duration::from_secs(5);
 const MAX_RATE_RETRIES: u8 = 13;
+const MAX_CHANNELS: usize = 1_024;
+const MAX_CHANNEL_ID_BYTES: usize = 1_024;
+const UNKEPT_CHANNEL: &str = "a chat channel past the 1,024th, or with an id of over 1,024 bytes, will not be rejoined";
 
 /// A world, or a match.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -139,9 +142,14 @@ impl Session {
                 self.inputs.forget_unacked();
             }
             "match.finished" => self.seats.game = None,
-            "chat.joined" | "chat.left" => {
-                self.seats.forget_channel(text("channel_id"));
-                self.seats.channels.extend((name == "chat.joined").then(|| text("channel_id").to_owned()));
+            "chat.left" => self.seats.forget_channel(text("channel_id")),
+            "chat.joined" => {
+                let channel = text("channel_id");
+                self.seats.forget_channel(channel);
+                match self.seats.channels.len() < MAX_CHANNELS && channel.len() <= MAX_CHANNEL_ID_BYTES {
+                    true => self.seats.channels.push(channel.to_owned()),
+                    false => self.cx.queue.count_malformed(UNKEPT_CHANNEL),
+                }
             }
             _ => {}
         }

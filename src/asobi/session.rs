@@ -87,6 +87,8 @@ pub struct Session {
     pub(super) dialect: Option<Dialect>,
     /// Of the frames since the last poll.
     pub(super) newest_tick: Option<u64>,
+    /// Of the messages since the world was last weighed.
+    pub(super) unweighed_bytes: usize,
     pub(super) last_request: u32,
     pub(super) jitter: fastrand::Rng,
 }
@@ -120,6 +122,7 @@ impl Session {
             smooths: false,
             dialect: None,
             newest_tick: None,
+            unweighed_bytes: 0,
             last_request: 0,
             jitter: fastrand::Rng::with_seed(seed),
             settings,

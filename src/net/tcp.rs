@@ -16,6 +16,8 @@ const CLOSE_TIMEOUT: Duration = Duration::from_secs(3);
 /// Buffers that grew for this many bytes are given back after [`TRIM_DELAY`] without the like.
 const BULKY_BYTES: usize = 32 << 10;
 const TRIM_DELAY: Duration = Duration::from_secs(2);
+/// A server that keeps sending looks alive whether or not it reads.
+const MAX_UNSENT_BYTES: usize = 32 << 20;
 
 enum Stage {
     /// Not started, or over.
@@ -95,6 +97,9 @@ impl TcpLink {
             self.open_by = None;
         } else if self.open_by.is_some_and(|deadline| now >= deadline) {
             return Err(shared.timed_out(&self.waiting_for()));
+        }
+        if matches!(self.talk.protocol, Protocol::WebSocket(_)) && self.talk.outbox.len() > MAX_UNSENT_BYTES {
+            return Err(NetError::new(NetErrorKind::TooLarge, "the server has stopped reading: 32 MiB are unsent"));
         }
         self.trim_when_quiet(now);
         Ok(Fate::Alive)

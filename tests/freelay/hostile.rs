@@ -5,6 +5,7 @@ use tickwire::freelay::wire::{ChannelKey, EnvelopeType, SessionKeys};
 use tickwire::freelay::{ChannelId, CloseReason, Config, Event, Route};
 use tickwire_sandbox::broker::Message;
 
+use crate::capped::capped;
 use crate::sim::*;
 
 fn hello(session: u8) -> Vec<u8> {
@@ -118,47 +119,53 @@ fn an_oversized_publish_is_skipped_without_losing_the_connection() {
 
 #[test]
 fn unanswered_requests_are_bounded_and_expire() {
-    let mut sim = Sim::lobby(&[Config { auto_accept_peers: false, ..config() }]);
-    let inbox = sim.topics.inbox(sim.clients[0].id);
-    (0..100).for_each(|n| sim.publish_as(&profile(100 + n), &inbox, EnvelopeType::Hello, 0, &hello(n as u8)));
-    sim.run(1.0);
-    assert_eq!(sim.names(0), ["ConnectionRequested"; 64].join(" "));
-    let rate_limited = sim.published("/inbox").into_iter().filter(|it| it.payload[1] == 5 && it.payload[62] == 2);
-    assert_eq!(rate_limited.count(), 36);
-    sim.run(10.0);
-    assert_eq!(sim.names(0), ["ConnectionClosed"; 64].join(" "));
+    capped(2, || {
+        let mut sim = Sim::lobby(&[Config { auto_accept_peers: false, ..config() }]);
+        let inbox = sim.topics.inbox(sim.clients[0].id);
+        (0..100).for_each(|n| sim.publish_as(&profile(100 + n), &inbox, EnvelopeType::Hello, 0, &hello(n as u8)));
+        sim.run(1.0);
+        assert_eq!(sim.names(0), ["ConnectionRequested"; 64].join(" "));
+        let rate_limited = sim.published("/inbox").into_iter().filter(|it| it.payload[1] == 5 && it.payload[62] == 2);
+        assert_eq!(rate_limited.count(), 36);
+        sim.run(10.0);
+        assert_eq!(sim.names(0), ["ConnectionClosed"; 64].join(" "));
+    });
 }
 
 #[test]
 fn a_crowd_of_identities_neither_lets_a_replay_in_nor_keeps_players_out() {
-    let mut sim = Sim::lobby(&[config(), config()]);
-    let topic = sim.topics.messages(ChannelKey::of("lobby"));
-    sim.publish_as(&profile(9), &topic, EnvelopeType::Data, 0, b"once");
-    let once = sim.broker.log.last().unwrap().clone();
-    sim.run(2.0);
-    (0..4200).for_each(|n| sim.publish_as(&profile(100 + n), &topic, EnvelopeType::Data, 0, b"crowd"));
-    sim.run(2.0);
-    assert!(sim.clients[0].engine.stats().crowded_out > 0);
-    sim.clients[0].messages.clear();
-    sim.broker.publish(once);
-    sim.publish_as(&profile(8), &topic, EnvelopeType::Data, 0, &0u32.to_le_bytes());
-    sim.say(1, 1..2);
-    sim.run(1.0);
-    assert_eq!(sim.clients[0].messages, numbered(0..2));
+    capped(16, || {
+        let mut sim = Sim::lobby(&[config(), config()]);
+        let topic = sim.topics.messages(ChannelKey::of("lobby"));
+        sim.publish_as(&profile(9), &topic, EnvelopeType::Data, 0, b"once");
+        let once = sim.broker.log.last().unwrap().clone();
+        sim.run(2.0);
+        (0..4200).for_each(|n| sim.publish_as(&profile(100 + n), &topic, EnvelopeType::Data, 0, b"crowd"));
+        sim.run(2.0);
+        assert!(sim.clients[0].engine.stats().crowded_out > 0);
+        sim.clients[0].messages.clear();
+        sim.broker.publish(once);
+        sim.publish_as(&profile(8), &topic, EnvelopeType::Data, 0, &0u32.to_le_bytes());
+        sim.say(1, 1..2);
+        sim.run(1.0);
+        assert_eq!(sim.clients[0].messages, numbered(0..2));
+    });
 }
 
 #[test]
 fn the_members_of_a_channel_are_bounded() {
-    let mut sim = Sim::lobby(&[config()]);
-    for fake in (0..1100).map(|n| profile(100 + n)) {
-        let id = fake.peer_id();
-        for topic in [sim.topics.presence(id), sim.topics.membership(ChannelKey::of("lobby"), id)] {
-            sim.publish_as(&fake, &topic, EnvelopeType::Presence, 0, &[1; 9]);
+    capped(8, || {
+        let mut sim = Sim::lobby(&[config()]);
+        for fake in (0..1100).map(|n| profile(100 + n)) {
+            let id = fake.peer_id();
+            for topic in [sim.topics.presence(id), sim.topics.membership(ChannelKey::of("lobby"), id)] {
+                sim.publish_as(&fake, &topic, EnvelopeType::Presence, 0, &[1; 9]);
+            }
         }
-    }
-    sim.run(5.0);
-    let joined = sim.events(0).iter().filter(|event| matches!(event, Event::PeerJoined(..))).count();
-    assert!((1000..=1024).contains(&joined), "{joined}");
+        sim.run(5.0);
+        let joined = sim.events(0).iter().filter(|event| matches!(event, Event::PeerJoined(..))).count();
+        assert!((1000..=1024).contains(&joined), "{joined}");
+    });
 }
 
 proptest! {

@@ -1,5 +1,7 @@
 //! The Freelay protocol on virtual time, through the sandbox's broker.
 
+#[path = "../support/capped.rs"]
+mod capped;
 mod channels;
 mod clocks;
 mod hostile;
