@@ -20,9 +20,14 @@ const GROUPS: &[Task] = &[
     Task { name: "merge", about: "decoding and merging a tick, in memory", run: |_| in_rust("merge") },
     Task { name: "shapes", about: "wide entities, spawning, many zones, match.state", run: |_| in_rust("shapes") },
     Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },
-    Task { name: "motion", about: "what smoothing and the plane do on a simulated link, and its cost", run: motion },
+    Task {
+        name: "motion",
+        about: "what smoothing and the plane do on a simulated link, and its cost",
+        run: |_| alone("motion"),
+    },
     Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
     Task { name: "cpp", about: "columns and events through tickwire.hpp, against C", run: cpp::run },
+    Task { name: "scale", about: "time and memory at ten times the usual size", run: |_| alone("scale") },
     Task { name: "unity", about: "columns and events through C#, against C", run: unity::run },
     Task { name: "sizes", about: "the shipped shared library, as each feature is added", run: sizes::run },
 ];
@@ -31,8 +36,8 @@ fn in_rust(group: &str) -> Result {
     cargo::workspace("bench").args(["--bench", "speed", "--", group]).run()
 }
 
-fn motion(_: &[String]) -> Result {
-    cargo::workspace("bench").args(["--bench", "motion"]).run()
+fn alone(bench: &str) -> Result {
+    cargo::workspace("bench").args(["--bench", bench]).run()
 }
 
 /// Options that follow a group's name go to that group.
