@@ -140,6 +140,12 @@ public:
     Span<double> column(std::string_view name) const {
         return span<double>(tickwire_asobi_column, name.data(), name.size());
     }
+    // Every field that the last poll changed, with each entity's together. It is the way to read `group_updates`.
+    Span<tickwire_change> changes() const { return {last_batch().changes, last_batch().change_count}; }
+    // What the `name` of a change stands for.
+    std::string_view field_name(uint32_t name) const {
+        return name < last_batch().field_name_count ? view(field_names()[name]) : std::string_view();
+    }
     Entity entity(uint32_t entity_handle) const {
         return {*get(tickwire_entity(), tickwire_asobi_entity, entity_handle), field_names()};
     }
@@ -174,6 +180,8 @@ public:
     tickwire_clock clock() const { return *get(tickwire_clock(), tickwire_asobi_get_clock); }
 
 private:
+    const tickwire_text *field_names() const { return last_batch().field_names; }
+
     template <class T, class Function, class... Arguments>
     Span<T> span(Function function, Arguments... arguments) const {
         const T *first = nullptr;

@@ -33,10 +33,9 @@ public:
     // Gives what has happened since the last poll, and ends the loan of all that came before, so never call it while
     // you go through a batch.
     Batch poll() {
-        tickwire_batch batch{};
-        const Status outcome = status_of(Api::poll(handle(), &batch));
-        field_names_ = batch.field_names;
-        return {batch, outcome, handle_};
+        batch_ = {};
+        const Status outcome = status_of(Api::poll(handle(), &batch_));
+        return {batch_, outcome, handle_};
     }
 
     tickwire_stats stats() const { return *get(sized<tickwire_stats>(), Api::get_stats); }
@@ -82,13 +81,13 @@ protected:
         return status_of(use(value.exists() ? &payload : nullptr));
     }
 
-    const tickwire_text *field_names() const { return field_names_; }
+    tickwire_batch last_batch() const { return handle_ ? batch_ : tickwire_batch(); }
 
 private:
     std::shared_ptr<Handle> handle_;
     Report creation_;
     Builder scratch_;
-    const tickwire_text *field_names_ = nullptr;
+    tickwire_batch batch_{};
 };
 
 } // namespace tickwire::detail

@@ -130,6 +130,16 @@ TEST(a_steady_frame_of_400_entities_allocates_nothing) {
     CHECK(harness::allocations == before);
 }
 
+TEST(the_changes_of_a_poll_agree_with_the_entities) {
+    Asobi client = player("arena", false);
+    UNTIL(!client.changes().empty(), client.poll());
+    for (const tickwire_change &change : client.changes()) {
+        CHECK(client.field(change.entity, client.field_name(change.name)).number() == change.number);
+    }
+    client.reset();
+    CHECK(client.changes().empty() && client.field_name(0).empty());
+}
+
 TEST(a_client_destroyed_inside_its_loop_outlives_the_batch) {
     const int threads_before = threads(), descriptors_before = descriptors();
     for (int round = 0; round < 1000; round++) {
