@@ -63,6 +63,21 @@ TEST(a_socket_that_is_collected_inside_its_delegate_disconnects)
 	UNTIL(!Socket && Game->Client->GetStatus().Connection == ETickwireConnection::Disconnected, Frame());
 }
 
+TEST(a_shutdown_inside_an_update_is_the_last_one)
+{
+	const FGame Game;
+	Game.Play(u"arena");
+	int Updates = 0;
+	Game->Entities->OnEntityUpdated.AddLambda([&](int64 Handle, const FString& Id, const TArray<FString>&)
+	{
+		CHECK(Game->Entities->FindEntity(Id) == Handle);
+		Game->Client->Shutdown();
+		Updates++;
+	});
+	UNTIL(Updates > 0, Frame());
+	CHECK(Updates == 1 && Game.Me() == 0);
+}
+
 TEST(a_thousand_clients_leave_no_thread_or_descriptor)
 {
 	const int ThreadsBefore = threads(), DescriptorsBefore = descriptors();

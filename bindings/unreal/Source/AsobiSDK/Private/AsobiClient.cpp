@@ -41,7 +41,10 @@ tickwire::Asobi& UAsobiClient::Native()
 	{
 		LoadOnce();
 		Tickwire::FStorage Storage;
-		Asobi = tickwire::Asobi(Tickwire::Utf8(BaseUrl), Tickwire::ToNative(Settings, Storage));
+		tickwire_asobi_config Converted = Tickwire::ToNative(Settings, Storage);
+		// A game that reads columns then pays for no event for each entity.
+		Converted.group_updates = true;
+		Asobi = tickwire::Asobi(Tickwire::Utf8(BaseUrl), Converted);
 		PushTokens();
 		StartPolling();
 	}

@@ -1,5 +1,7 @@
 #include "AsobiEntities.h"
 
+#include "UObject/GCObjectScopeGuard.h"
+
 namespace
 {
 	template <class TFrom, class TTo>
@@ -10,17 +12,6 @@ namespace
 		{
 			Target.Add(Item);
 		}
-	}
-
-	template <class TFields>
-	TArray<FString> NamesOf(const TFields& Fields)
-	{
-		TArray<FString> Names;
-		for (const tickwire::Field Field : Fields)
-		{
-			Names.Add(Tickwire::ToString(Field.name));
-		}
-		return Names;
 	}
 
 	FAsobiReconcile ToReconcile(const tickwire::Event& Event)
@@ -52,7 +43,7 @@ void UAsobiEntities::HandleEvent(const tickwire::Event& Event)
 	// Nothing is converted for a delegate that nobody has bound.
 	if (Event.kind() == TICKWIRE_EVENT_ENTITY_UPDATED && OnEntityUpdated.IsBound())
 	{
-		OnEntityUpdated.Broadcast(Event.id(), Tickwire::ToString(Event.name()), NamesOf(Event.fields()));
+		BroadcastUpdates();
 	}
 	else if (Event.kind() == TICKWIRE_EVENT_ENTITY_ADDED && OnEntityAdded.IsBound())
 	{
@@ -69,6 +60,24 @@ void UAsobiEntities::HandleEvent(const tickwire::Event& Event)
 	else if (Event.kind() == TICKWIRE_EVENT_TICK)
 	{
 		OnTick.Broadcast(static_cast<int64>(Event.tick()));
+	}
+}
+
+void UAsobiEntities::BroadcastUpdates()
+{
+	const FGCObjectScopeGuard KeepAlive(this);
+	const tickwire::Span<tickwire_change> Changes = View().changes();
+	TArray<FString> Names;
+	// A listener may shut the client down, which leaves it with no changes.
+	for (size_t Index = 0; Index < Changes.size() && View().changes().data() == Changes.data(); Index++)
+	{
+		const uint32 Handle = Changes[Index].entity;
+		Names.Add(Tickwire::ToString(View().field_name(Changes[Index].name)));
+		if (Index + 1 == Changes.size() || Changes[Index + 1].entity != Handle)
+		{
+			OnEntityUpdated.Broadcast(Handle, GetEntityId(Handle), Names);
+			Names.Reset();
+		}
 	}
 }
 
@@ -105,7 +114,12 @@ FString UAsobiEntities::GetEntityId(int64 Handle) const
 
 TArray<FString> UAsobiEntities::GetFieldNames(int64 Handle) const
 {
-	return NamesOf(View().entity(Tickwire::ToId(Handle)).fields());
+	TArray<FString> Names;
+	for (const tickwire::Field Field : View().entity(Tickwire::ToId(Handle)).fields())
+	{
+		Names.Add(Tickwire::ToString(Field.name));
+	}
+	return Names;
 }
 
 ETickwireKind UAsobiEntities::GetFieldKind(int64 Handle, const FString& Field) const

@@ -33,19 +33,8 @@ tickwire_asobi_config Tickwire::ToNative(const FTickwireAsobiConfig& From, [[may
 	To.max_message_bytes = static_cast<uint32>(FMath::Clamp<int64>(From.MaxMessageBytes, 0, MAX_uint32));
 	To.max_queued_bytes = static_cast<uint32>(FMath::Clamp<int64>(From.MaxQueuedBytes, 0, MAX_uint32));
 	To.no_thread = From.bNoThread;
-	To.group_updates = From.bGroupUpdates;
 	To.record_path = Storage.Keep(ToSystemPath(From.RecordPath));
 	To.replay_path = Storage.Keep(ToSystemPath(From.ReplayPath));
-	return To;
-}
-
-FTickwireChange Tickwire::FromNative(const tickwire_change& From)
-{
-	FTickwireChange To;
-	To.Entity = static_cast<int64>(From.entity);
-	To.Name = static_cast<int32>(From.name);
-	To.Position = static_cast<int32>(From.position);
-	To.Number = From.number;
 	return To;
 }
 

@@ -128,6 +128,7 @@ private:
 
 	bool ApplyMotion();
 	void HandleEvent(const tickwire::Event& Event);
+	void BroadcastUpdates();
 	const tickwire::Asobi& View() const;
 	tickwire::Value FieldOf(int64 Handle, const FString& Field) const;
 

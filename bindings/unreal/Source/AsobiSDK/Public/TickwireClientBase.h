@@ -23,7 +23,7 @@ public:
 	UPROPERTY(BlueprintAssignable, Category = "Tickwire")
 	FOnTickwireNotice OnNotice;
 
-	/** Every event as the library gave it, with no conversion. It is lent for the call. */
+	/** Every event as the library gave it, lent for the call. One stands for all updated entities: see Peek().changes(). */
 	FOnTickwireEvent OnEvent;
 
 	/** Runs the delegates for what has happened since the last poll. Inside a delegate it does nothing. */

@@ -328,10 +328,6 @@ struct ASOBISDK_API FTickwireAsobiConfig
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
 	bool bNoThread = false;
 
-	/** Gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that a poll updated, which is quicker for a game that reads columns or the batch's `changes`. Its `id` is 0, and its `fields` are the changes whose `number` is NaN. */
-	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
-	bool bGroupUpdates = false;
-
 	/** Records the session, without its secrets, in a new file at this path. A file that exists is refused. */
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
 	FString RecordPath;
@@ -339,29 +335,6 @@ struct ASOBISDK_API FTickwireAsobiConfig
 	/** Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests, waits, input, tokens and switches then give `TICKWIRE_ERROR_INVALID_STATE`: the recorded ones are played. */
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
 	FString ReplayPath;
-};
-
-/** One field that a poll changed, on an entity that was in view before it. */
-USTRUCT(BlueprintType)
-struct ASOBISDK_API FTickwireChange
-{
-	GENERATED_BODY()
-
-	/** The entity's handle. */
-	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
-	int64 Entity = 0;
-
-	/** The number of the field's name. */
-	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
-	int32 Name = 0;
-
-	/** Its index among the entity's fields, or 65535 if the entity has lost it. */
-	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
-	int32 Position = 0;
-
-	/** The new value, if it is a float or an integer under 2^53 in size. Otherwise NaN. */
-	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
-	double Number = 0;
 };
 
 /** A client's state. */
@@ -895,7 +868,6 @@ namespace Tickwire
 {
 	ASOBISDK_API std::string_view NameOf(tickwire_error Error);
 	ASOBISDK_API tickwire_asobi_config ToNative(const FTickwireAsobiConfig& From, FStorage& Storage);
-	ASOBISDK_API FTickwireChange FromNative(const tickwire_change& From);
 	ASOBISDK_API FTickwireAsobiStatus FromNative(const tickwire_asobi_status& From);
 	ASOBISDK_API FTickwireTraffic FromNative(const tickwire_traffic& From);
 	ASOBISDK_API FTickwireStats FromNative(const tickwire_stats& From);
