@@ -80,6 +80,16 @@ TEST(the_saved_refresh_token_signs_in_on_the_next_run)
 	CHECK(get<0>(Call<UAsobiAuth>(Last->Auth, &UAsobiAuth::Logout)) && SavedIn(u"AsobiSession")->RefreshToken.IsEmpty());
 }
 
+TEST(another_players_refresh_token_does_not_keep_the_id)
+{
+	const FGame Game, Other;
+	Game.SignIn();
+	Other.SignIn();
+	const FString Before = Game->Client->GetPlayerId();
+	CHECK(get<0>(Call<UAsobiAuth>(Game->Auth, &UAsobiAuth::Refresh, Other->Client->GetRefreshToken())));
+	CHECK(!Game->Client->GetPlayerId().Equals(Before));
+}
+
 TEST(an_expired_token_is_refreshed_and_a_revoked_one_reported)
 {
 	const FGame Game;

@@ -59,6 +59,42 @@ TEST(a_failed_connect_says_why_and_can_be_tried_again)
 	CHECK(get<0>(Next(Errors)).Contains(u"not_found") && Game->Realtime->IsConnected() && Ended->empty());
 }
 
+TEST(a_connect_from_inside_on_error_is_announced)
+{
+	const FGame Game;
+	const auto Connected = Hear(Game->Realtime->OnConnected);
+	Game.SignIn();
+	Game->Realtime->OnError.AddLambda([&](const FString&)
+	{
+		Sandbox(R"({"refuse_connections":false})");
+		Game->Realtime->Connect(FString());
+	});
+	Sandbox(R"({"refuse_connections":true})");
+	Game->Realtime->Connect(FString());
+	Next(Connected);
+}
+
+TEST(a_new_token_keeps_each_socket_and_a_new_player_ends_it)
+{
+	const FGame Game;
+	Game.Connect();
+	const TStrongObjectPtr<UAsobiWebSocket> Second = Rooted<UAsobiWebSocket>();
+	const auto Ended = Hear(Game->Realtime->OnDisconnected), SecondEnded = Hear(Second->OnDisconnected);
+	Second->BindToClient(Game->Client);
+	Second->Connect(FString());
+	UNTIL(Second->IsConnected(), Frame());
+	CHECK(get<0>(Call<UAsobiAuth>(Game->Auth, &UAsobiAuth::Refresh, FString())));
+	UNTIL(Second->GetClient()->GetAuthToken().Equals(Game->Client->GetAuthToken()), Frame());
+	const auto Lists = Hear(Second->OnWorldList);
+	Second->WorldList(FString());
+	Next(Lists);
+	CHECK(Second->GetClient() != Game->Client && Ended->empty() && SecondEnded->empty());
+	Game.SignIn();
+	Next(Ended);
+	Next(SecondEnded);
+	CHECK(!Game->Realtime->IsConnected() && !Second->IsConnected());
+}
+
 TEST(each_message_reaches_its_official_delegate)
 {
 	const FGame Game;

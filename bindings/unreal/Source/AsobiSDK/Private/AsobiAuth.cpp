@@ -6,8 +6,11 @@
 
 void UAsobiAuth::Refresh(const FString& RefreshToken, const FOnAsobiAuthResponse& Callback)
 {
-	if (Client && !RefreshToken.IsEmpty())
+	if (Client && !RefreshToken.IsEmpty() && !RefreshToken.Equals(Client->GetRefreshToken()))
 	{
+		// It may be another player's.
+		Client->SetAuthToken(FString());
+		Client->SetPlayerId(FString());
 		Client->SetRefreshToken(RefreshToken);
 	}
 	UAsobiClient::RequestOn(Client, "auth.refresh", {}, Answer(Callback));

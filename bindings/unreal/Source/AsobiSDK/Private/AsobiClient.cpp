@@ -79,6 +79,7 @@ void UAsobiClient::Pump()
 {
 	if (UAsobiWebSocket* Carried = Socket.Get())
 	{
+		Carried->bStartedSincePoll = false;
 		Carried->ApplySwitches();
 	}
 	else if (Socket.IsStale())

@@ -49,6 +49,7 @@ void UAsobiWebSocket::Connect(const FString& Url)
 		Own->Settings = BoundClient ? BoundClient->Settings : FTickwireAsobiConfig();
 		// The file is the bound client's.
 		Own->Settings.RecordPath = FString();
+		Own->PlayerId = BoundClient ? BoundClient->GetPlayerId() : FString();
 		Own->SetAuthToken(BoundClient ? BoundClient->GetAuthToken() : FString());
 	}
 	Session->Socket = this;
@@ -71,6 +72,7 @@ void UAsobiWebSocket::Connect(const FString& Url)
 bool UAsobiWebSocket::StartSession(bool bMayAwaitToken)
 {
 	tickwire::Asobi& Asobi = Session->Native();
+	bStartedSincePoll = true;
 	Switches.Reset();
 	ApplySwitches();
 	Entities->ApplyMotion();
@@ -129,6 +131,11 @@ void UAsobiWebSocket::Reauthenticate(const FString& NewToken)
 {
 	if (bWanted && !NewToken.IsEmpty())
 	{
+		if (BoundClient && BoundClient->GetAuthToken().Equals(NewToken) && !BoundClient->GetPlayerId().IsEmpty())
+		{
+			// By the id, the library tells a new token from a new player.
+			Session->PlayerId = BoundClient->GetPlayerId();
+		}
 		Session->SetAuthToken(NewToken);
 		StartAwaitedSession();
 	}

@@ -117,8 +117,8 @@ void UAsobiWebSocket::HandleEvent(const tickwire::Event& Event)
 		OnRejoinFailed.Broadcast(Cause());
 		break;
 	case TICKWIRE_EVENT_DISCONNECTED:
-		// With no failure the game asked for this, and may have connected again since.
-		if (Event.failure())
+		// The game may have connected again since, even in a delegate of this batch.
+		if (!bStartedSincePoll && !bAwaitingToken && Session->Peek().status().connection == TICKWIRE_CONNECTION_DISCONNECTED)
 		{
 			bWanted = bAnnounced = false;
 		}

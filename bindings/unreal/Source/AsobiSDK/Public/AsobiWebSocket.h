@@ -330,4 +330,5 @@ private:
 	bool bWanted = false;
 	bool bAwaitingToken = false;
 	bool bAnnounced = false;
+	bool bStartedSincePoll = false;
 };
