@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::value::{Kind, Payload, Value};
-use crate::world::{Fields, Frame, FrameKind, World, ZoneId};
+use crate::world::{Fields, Frame, FrameKind, OwnedFields, World, ZoneId};
 
 const MAX_STATES: usize = 32;
 const MAX_INPUTS: usize = 512;
@@ -19,7 +19,7 @@ pub struct Reconciliation {
     /// The last input that it includes, or 0.
     pub seq: u64,
     /// The entity's fields.
-    pub fields: Fields,
+    pub fields: OwnedFields,
     /// An array of the inputs since, oldest first.
     pub inputs: Payload,
 }
@@ -30,7 +30,7 @@ struct State {
     zone: ZoneId,
     /// The tick at which that zone let the entity go, if it has.
     left_at: Option<u64>,
-    fields: Fields,
+    fields: OwnedFields,
 }
 
 struct Unacked {
@@ -116,7 +116,7 @@ impl Prediction {
         }
     }
 
-    fn remember(&mut self, tick: u64, zone: ZoneId, fields: &Fields) {
+    fn remember(&mut self, tick: u64, zone: ZoneId, fields: Fields) {
         let is_full = self.states.len() == MAX_STATES;
         let mut state = self.states.pop_front_if(|_| is_full).unwrap_or_default();
         (state.tick, state.zone, state.left_at) = (tick, zone, None);
@@ -139,7 +139,7 @@ impl Prediction {
         let state = self.states.iter().rev().find(|state| state.tick <= tick);
         let Some(state) = state.filter(|state| state.left_at.is_none_or(|left| left > tick)) else { return false };
         (into.tick, into.seq) = (if tick == u64::MAX { state.tick } else { tick }, self.ack.1);
-        into.fields.copy_from(&state.fields);
+        into.fields.copy_from(state.fields.get());
         into.inputs.clear();
         let array = into.inputs.open(Kind::Array);
         self.unacked.iter().for_each(|unacked| into.inputs.push_value(unacked.input.root()));

@@ -115,7 +115,7 @@ fn write_frame(payload: &mut Payload, frame: &Frame, world: &World) {
 
 fn write_keyframe(payload: &mut Payload, zone: ZoneId, seq: u64, world: &World) {
     write_tick(payload, zone, FrameKind::Keyframe(seq), 0, |payload| {
-        let write_member = |(id, fields): (&str, &Fields)| {
+        let write_member = |(id, fields): (&str, Fields)| {
             let mut update = Update::open(payload, Op::Add, id);
             fields.iter().for_each(|(name, value)| update.push(world.names().name(name), value));
             update.close();

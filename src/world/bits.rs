@@ -10,25 +10,45 @@ pub(super) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
     })
 }
 
-/// A set of holdings. As bits it cannot outgrow the world, however long the game stays away.
+/// A set of holdings, which cannot outgrow the world however long the game stays away. It has a byte for each, since
+/// setting a bit would make each insert wait for the one before.
 #[derive(Default)]
 pub(super) struct DirtySet {
-    pub words: Vec<u64>,
-    pub any: bool,
+    flags: Vec<[u8; 8]>,
+    any: bool,
 }
 
 impl DirtySet {
     pub fn make_room(&mut self, key: u32) {
-        self.words.resize(self.words.len().max(key as usize / 64 + 1), 0);
+        self.flags.resize(self.flags.len().max(key as usize / 8 + 1), [0; 8]);
     }
 
     #[inline]
     pub fn insert(&mut self, key: u32) {
-        self.words[key as usize / 64] |= 1 << (key % 64);
+        self.marker()(key);
+    }
+
+    /// Inserts many keys in a loop.
+    #[inline]
+    pub fn marker(&mut self) -> impl FnMut(u32) {
         self.any = true;
+        let flags = self.flags.as_flattened_mut();
+        move |key| flags[key as usize] = 1
     }
 
     pub fn remove(&mut self, key: u32) {
-        self.words[key as usize / 64] &= !(1 << (key % 64));
+        self.flags.as_flattened_mut()[key as usize] = 0;
+    }
+
+    /// Empties the set, lowest key first.
+    #[inline]
+    pub fn drain(&mut self, mut take: impl FnMut(u32)) {
+        if std::mem::take(&mut self.any) {
+            for (word, flags) in self.flags.iter_mut().enumerate().filter(|(_, flags)| **flags != [0; 8]) {
+                for bit in set_bits(u64::from_le_bytes(std::mem::take(flags))) {
+                    take((word * 8 + bit / 8) as u32);
+                }
+            }
+        }
     }
 }

@@ -97,7 +97,7 @@ impl Frame {
     }
 
     /// Adds a field to the record that is being built.
-    #[inline]
+    #[inline(always)]
     pub fn push_field(&mut self, name: FieldId, value: FieldValue) {
         let mut cell = Cell::new(name, value);
         match value {

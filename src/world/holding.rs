@@ -1,8 +1,9 @@
 //! One zone's copy of one entity.
 
 use super::field::Cell;
+use super::store::{Block, Store};
 use super::view::RowKey;
-use super::{Fields, Frame, MAX_FIELDS, Slot};
+use super::{Frame, MAX_FIELDS, Slot};
 
 /// How recent a zone's word on an entity is. The greatest is shown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,11 +36,10 @@ pub(super) fn bit(position: usize) -> FieldMask {
 /// In place of a row: the next publish must find which holding is shown, and compare all its fields.
 pub(super) const UNSETTLED: RowKey = RowKey::MAX;
 
-/// All that an update or its publishing touches, in one cache line. The rest is in a [`Standing`] with the same key.
+/// All that an update or its publishing touches. The rest is in a [`Standing`] with the same key.
 #[derive(Default)]
-#[repr(align(64))]
 pub(super) struct Holding {
-    pub fields: Fields,
+    pub block: Block,
     /// The newest tick that updated it.
     pub updated: u64,
     /// The fields that may differ from the view's.
@@ -65,43 +65,51 @@ impl Standing {
 }
 
 impl Holding {
+    /// Sets fields that are plain, were plain, and are where `hints` says. At any other it stops, and returns false.
+    #[inline(always)]
+    pub fn update_in_place(&mut self, own: &mut [Cell], tick: u64, cells: &[Cell], hints: &[u16]) -> bool {
+        let mut changed = self.changed;
+        for new in cells {
+            let at = usize::from(hints[new.name.index()]);
+            match own.get_mut(at) {
+                Some(own) if own.name == new.name && own.is_plain() && new.is_plain() => *own = *new,
+                _ => return false,
+            }
+            changed |= bit(at);
+        }
+        (self.changed, self.updated) = (changed, self.updated.max(tick));
+        true
+    }
+
     /// Sets some fields. Tells whether all of them fitted.
-    #[inline]
-    pub fn update(&mut self, frame: &Frame, cells: &[Cell], hints: &mut [u16]) -> bool {
+    pub fn update(&mut self, store: &mut Store, frame: &Frame, cells: &[Cell], hints: &mut [u16]) -> bool {
         self.updated = self.updated.max(frame.tick);
         let mut fitted = true;
-        for new in cells {
-            let hint = &mut hints[new.name.index()];
-            match self.fields.cells.get_mut(usize::from(*hint)) {
-                Some(own) if own.name == new.name && own.is_plain() && new.is_plain() => {
-                    *own = *new;
-                    self.changed |= bit(usize::from(*hint));
+        for &new in cells {
+            let at = match store.get(self.block).find(new.name, &mut hints[new.name.index()]) {
+                Ok(at) => at,
+                Err(_) if self.block.len as usize == MAX_FIELDS => {
+                    fitted = false;
+                    continue;
                 }
-                _ => fitted &= self.update_any(frame, new, hint),
+                Err(at) => {
+                    store.insert(&mut self.block, at, new.name);
+                    self.row = UNSETTLED;
+                    at
+                }
+            };
+            match &mut store.cells[self.block.range().start + at] {
+                own if own.is_plain() && new.is_plain() => *own = new,
+                _ => store.set(self.block, at, frame.value(new)),
             }
+            self.changed |= bit(at);
         }
         fitted
     }
 
-    #[cold]
-    fn update_any(&mut self, frame: &Frame, new: &Cell, hint: &mut u16) -> bool {
-        let at = match self.fields.find(new.name, hint) {
-            Ok(at) => at,
-            Err(_) if self.fields.cells.len() == MAX_FIELDS => return false,
-            Err(at) => {
-                self.fields.insert(at, new.name);
-                self.row = UNSETTLED;
-                at
-            }
-        };
-        self.fields.set(at, frame.value(*new));
-        self.changed |= bit(at);
-        true
-    }
-
     /// Sets every field.
-    pub fn replace(&mut self, frame: &Frame, cells: &[Cell]) {
-        self.fields.load(&cells[..cells.len().min(MAX_FIELDS)], |cell| frame.value(cell));
+    pub fn replace(&mut self, store: &mut Store, frame: &Frame, cells: &[Cell]) {
+        store.load(&mut self.block, &cells[..cells.len().min(MAX_FIELDS)], |cell| frame.value(cell));
         self.row = UNSETTLED;
     }
 }

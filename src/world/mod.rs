@@ -18,6 +18,7 @@ mod registry;
 mod row;
 mod slots;
 mod snapshot;
+mod store;
 mod view;
 mod zones;
 
@@ -29,6 +30,7 @@ pub use motion::{Drawn, MAX_SMOOTHED_FIELDS, MotionSettings, SmoothedField};
 pub use names::{FieldId, Names};
 pub use poses::{MAX_POSE_FIELDS, PoseCounts, PoseField, PoseRecord};
 pub use publish::Departure;
+pub use store::OwnedFields;
 pub use view::{Entity, EntityId, View};
 pub use zones::{Applied, World};
 

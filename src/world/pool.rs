@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 
 /// Indexes like a slice, in which a released item stays as its owner left it.
+#[derive(Debug)]
 pub(super) struct Pool<T> {
     items: Vec<T>,
     free: Vec<u32>,

@@ -72,6 +72,8 @@ pub(super) struct PoseLayer {
     manifest: Vec<PoseField>,
     /// The manifest's names that ticks have used, by manifest index.
     ids: [Option<FieldId>; MAX_POSE_FIELDS],
+    /// The reverse, by name.
+    indices: Vec<Option<u8>>,
     pub next_expiry: Option<Duration>,
     counts: PoseCounts,
 }
@@ -79,6 +81,11 @@ pub(super) struct PoseLayer {
 impl PoseLayer {
     pub fn resolve_names(&mut self, names: &Names) {
         self.ids = std::array::from_fn(|index| names.id(&self.manifest.get(index)?.name));
+        self.indices.clear();
+        for (index, id) in self.ids.iter().enumerate().rev().filter_map(|(index, id)| Some((index, (*id)?))) {
+            self.indices.resize(self.indices.len().max(id.index() + 1), None);
+            self.indices[id.index()] = Some(index as u8);
+        }
     }
 
     /// The name at a manifest index.
@@ -89,7 +96,7 @@ impl PoseLayer {
 
     #[inline]
     pub fn index_of(&self, name: FieldId) -> Option<usize> {
-        self.ids.iter().position(|&id| id == Some(name))
+        self.indices.get(name.index())?.map(usize::from)
     }
 
     /// The pose value that a field shows in place of its reliable one, if any.
@@ -108,7 +115,7 @@ impl PoseLayer {
     }
 
     /// The number that a field shows.
-    pub fn number(&self, held: &HeldPoses, key: u32, fields: &Fields, name: FieldId) -> Option<f64> {
+    pub fn number(&self, held: &HeldPoses, key: u32, fields: Fields, name: FieldId) -> Option<f64> {
         let cell = fields.cells[fields.position(name).ok()?];
         self.shown(held, key, cell).or(cell.plain().as_f64()).filter(|number| number.is_finite())
     }
@@ -168,7 +175,7 @@ impl World {
         held.grow_to(holdings.len());
         let (arrived_micros, is_ahead) = (now.as_micros() as u64, u64::from(tick) > zone.mark);
         let (width, poses, overlays) = (held.width, &mut *held.poses, &mut *held.overlays);
-        let mut known = 0;
+        let (mut known, mut dirty) = (0, dirty.marker());
         for record in records.clone() {
             let Some(key) = zone.slots.resolve(record.slot) else {
                 layer.counts.unknown += 1;
@@ -192,9 +199,10 @@ impl World {
             if touched != 0 {
                 overlay.ahead = if is_ahead { overlay.ahead | stored } else { overlay.ahead & !stored };
                 overlay.touched |= touched;
-                dirty.insert(key);
+                dirty(key);
             }
         }
+        drop(dirty);
         *if is_ahead { &mut layer.counts.first } else { &mut layer.counts.late } += known;
         if is_ahead {
             zone.newest_pose = zone.newest_pose.max(tick.into());

@@ -38,26 +38,23 @@ impl World {
                 None => emit(view.remove(row)),
             }
         }
-        if !std::mem::take(&mut self.registry.dirty.any) {
-            return;
-        }
-        for word in 0..self.registry.dirty.words.len() {
-            for offset in set_bits(std::mem::take(&mut self.registry.dirty.words[word])) {
-                let (key, first) = ((word * 64 + offset) as u32, view.changes.len());
-                let (key, row, is_new) = match self.registry.holdings[key as usize].row {
-                    UNSETTLED => self.settle(key, view),
-                    row => (key, row, false),
-                };
-                self.show(key, row, view);
-                let change = |view: &View, fields| Change { entity: view.rows[row as usize].handle, row, fields };
-                if is_new {
-                    view.changes.truncate(first);
-                    emit(EntityEvent::Added(change(view, None)));
-                } else if !view.groups_updates && view.changes.len() > first {
-                    emit(EntityEvent::Updated(change(view, Some(first as u32..view.changes.len() as u32))));
-                }
+        let mut dirty = std::mem::take(&mut self.registry.dirty);
+        dirty.drain(|key| {
+            let first = view.changes.len();
+            let (key, row, is_new) = match self.registry.holdings[key as usize].row {
+                UNSETTLED => self.settle(key, view),
+                row => (key, row, false),
+            };
+            self.show(key, row, view);
+            let change = |view: &View, fields| Change { entity: view.rows[row as usize].handle, row, fields };
+            if is_new {
+                view.changes.truncate(first);
+                emit(EntityEvent::Added(change(view, None)));
+            } else if !view.groups_updates && view.changes.len() > first {
+                emit(EntityEvent::Updated(change(view, Some(first as u32..view.changes.len() as u32))));
             }
-        }
+        });
+        self.registry.dirty = dirty;
         if view.groups_updates && !view.changes.is_empty() {
             emit(EntityEvent::GroupUpdated);
         }
@@ -65,6 +62,7 @@ impl World {
 
     /// Finds which of an entity's holdings to show, and gives it a row with its names. Tells whether the row is new.
     #[cold]
+    #[inline(never)]
     fn settle(&mut self, dirty: u32, view: &mut View) -> (u32, RowKey, bool) {
         let registry = &mut self.registry;
         let entity = registry.standings[dirty as usize].entity as usize;
@@ -76,31 +74,33 @@ impl World {
         identity.shown = Some(newest);
         holding.changed = FieldMask::MAX;
         holding.row = if identity.holdings.len() == 1 { row } else { UNSETTLED };
-        view.align(row, &holding.fields);
+        view.align(row, registry.store.get(holding.block));
         (newest, row, is_new)
     }
 
     /// Gives a row the values that may have changed, with poses laid over them.
-    #[inline]
+    #[inline(always)]
     fn show(&mut self, key: u32, row: RowKey, view: &mut View) {
         let (holding, held) = (&mut self.registry.holdings[key as usize], &mut self.registry.poses);
-        let mut changed = std::mem::take(&mut holding.changed);
-        let mut overlay = Overlay::default();
-        if let Some(own) = held.overlays.get_mut(key as usize) {
-            overlay = std::mem::replace(own, Overlay { touched: 0, ..*own });
+        let (fields, row) = (self.registry.store.get(holding.block), view.rows[row as usize]);
+        let (mut changed, mut overlaid) = (std::mem::take(&mut holding.changed), 0);
+        if let Some(overlay) = held.overlays.get_mut(key as usize) {
+            let Overlay { ahead, touched } = std::mem::replace(overlay, Overlay { touched: 0, ..*overlay });
+            for index in set_bits((ahead | touched).into()) {
+                let found = self.poses.name(index).map(|name| fields.find(name, &mut self.hints[name.index()]));
+                let bit = found.and_then(Result::ok).map_or(0, bit);
+                changed |= if touched >> index & 1 == 1 { bit } else { 0 };
+                overlaid |= bit;
+            }
         }
-        for name in set_bits(overlay.touched.into()).filter_map(|index| self.poses.name(index)) {
-            changed |= holding.fields.find(name, &mut self.hints[name.index()]).map_or(0, bit);
-        }
-        let (fields, mut row) = (&holding.fields, view.edit(row));
         for mut at in set_bits(changed.into()).take_while(|&at| at < fields.cells.len()) {
-            while let Some(&cell) = fields.cells.get(at) {
-                let pose = if overlay.ahead == 0 { None } else { self.poses.shown(held, key, cell) };
-                match pose {
-                    Some(pose) => row.set_plain(at, Cell::new(cell.name, FieldValue::Float(pose))),
-                    None if cell.is_plain() => row.set_plain(at, cell),
-                    None => row.set(at, fields.at(at)),
+            while let Some(&(mut cell)) = fields.cells.get(at) {
+                if overlaid & bit(at) != 0
+                    && let Some(pose) = self.poses.shown(held, key, cell)
+                {
+                    cell = Cell::new(cell.name, FieldValue::Float(pose));
                 }
+                view.follow(row, at, cell, fields);
                 at += FieldMask::BITS as usize;
             }
         }

@@ -6,11 +6,13 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::Fields;
 use super::bits::DirtySet;
 use super::held_poses::HeldPoses;
 use super::holding::{Holding, Place, Standing, UNSETTLED, Word};
 use super::motion::Track;
 use super::pool::Pool;
+use super::store::Store;
 use super::view::RowKey;
 
 #[derive(Default)]
@@ -36,6 +38,7 @@ struct Wait {
 pub(super) struct Registry {
     pub holdings: Pool<Holding>,
     pub standings: Vec<Standing>,
+    pub store: Store,
     pub poses: HeldPoses,
     pub identities: Pool<Identity>,
     pub by_id: HashMap<Arc<str>, u32>,
@@ -52,6 +55,12 @@ impl Registry {
     pub fn find(&self, id: &str, zone: u32) -> Option<u32> {
         let identity = &self.identities[*self.by_id.get(id)? as usize];
         identity.holdings.iter().copied().find(|&key| self.standings[key as usize].zone() == Some(zone))
+    }
+
+    /// A holding's reliable fields.
+    #[inline]
+    pub fn fields(&self, key: u32) -> Fields<'_> {
+        self.store.get(self.holdings[key as usize].block)
     }
 
     /// How recent a holding is.
@@ -91,8 +100,11 @@ impl Registry {
     /// Drops a holding that no zone lists any more, and the entity with its last one.
     pub fn remove(&mut self, key: u32) {
         let entity = std::mem::take(&mut self.standings[key as usize]).entity;
-        self.holdings[key as usize].fields.clear();
+        self.store.clear(&mut self.holdings[key as usize].block);
         self.holdings.release(key);
+        if self.holdings.is_empty() {
+            self.store = Store::default();
+        }
         self.poses.clear(key);
         self.dirty.remove(key);
         let identity = &mut self.identities[entity as usize];

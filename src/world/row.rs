@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::field::Cell;
+use super::store::Block;
 use super::view::RowKey;
 use super::{EntityId, FieldValue, Fields, View};
 use crate::value::{FieldChange, Kind};
@@ -12,53 +13,55 @@ const LOST: usize = u16::MAX as usize;
 /// From here on a double does not tell one integer from the next.
 const INEXACT: u64 = 1 << 53;
 
-#[derive(Default)]
-#[repr(align(64))]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Row {
-    pub fields: Fields,
+    pub block: Block,
     pub handle: EntityId,
     /// The entity's index in every column.
     pub index: u32,
 }
 
-pub(super) struct RowEditor<'a> {
-    row: &'a mut Row,
-    columns: &'a mut [OnceCell<Vec<f64>>],
-    changes: &'a mut Vec<FieldChange>,
-}
-
-impl RowEditor<'_> {
-    #[inline]
-    pub fn set_plain(&mut self, position: usize, cell: Cell) {
-        let own = &mut self.row.fields.cells[position];
-        if !own.is_plain() {
-            self.set(position, cell.plain());
+impl View {
+    /// Gives a field a value, if it differs. `cell` is plain, or one of `source`'s.
+    #[inline(always)]
+    pub(super) fn follow(&mut self, row: Row, position: usize, cell: Cell, source: Fields) {
+        let own = &mut self.store.cells[row.block.range().start + position];
+        if !(own.is_plain() && cell.is_plain()) {
+            self.follow_any(row, position, source.value(cell));
         } else if own.bits != cell.bits || own.kind != cell.kind {
             *own = cell;
-            self.note(position, cell);
+            note(&mut self.columns, &mut self.changes, row, position, cell);
         }
     }
 
     #[cold]
-    pub fn set(&mut self, position: usize, value: FieldValue) {
-        if self.row.fields.at(position) != value {
-            self.row.fields.set(position, value);
-            self.note(position, self.row.fields.cells[position]);
+    #[inline(never)]
+    fn follow_any(&mut self, row: Row, position: usize, value: FieldValue) {
+        if self.store.get(row.block).at(position) != value {
+            self.store.set(row.block, position, value);
+            note(&mut self.columns, &mut self.changes, row, position, self.store.get(row.block).cells[position]);
         }
     }
 
-    #[inline]
-    fn note(&mut self, position: usize, cell: Cell) {
-        let (in_column, number) = match cell.kind {
-            Kind::Float => (f64::from_bits(cell.bits), f64::from_bits(cell.bits)),
-            _ => as_numbers(cell),
-        };
-        if let Some(column) = self.columns[cell.name.index()].get_mut() {
-            column[self.row.index as usize] = in_column;
-        }
-        let (entity, name, position) = (self.row.handle.0, cell.name.0 as u16, position as u16);
-        self.changes.push(FieldChange { entity, name, position, number });
+    /// Gives a row these names in this order: lost fields are listed as changed, and new ones start absent.
+    pub(super) fn align(&mut self, row: RowKey, names: Fields) {
+        let (before, block) = (self.rows[row as usize], &mut self.rows[row as usize].block);
+        self.store.align(block, names.cells, |name| {
+            note(&mut self.columns, &mut self.changes, before, LOST, Cell::new(name, FieldValue::Absent));
+        });
     }
+}
+
+#[inline(always)]
+fn note(columns: &mut [OnceCell<Vec<f64>>], changes: &mut Vec<FieldChange>, row: Row, position: usize, cell: Cell) {
+    let (in_column, number) = match cell.kind {
+        Kind::Float => (f64::from_bits(cell.bits), f64::from_bits(cell.bits)),
+        _ => as_numbers(cell),
+    };
+    if let Some(column) = columns[cell.name.index()].get_mut() {
+        column[row.index as usize] = in_column;
+    }
+    changes.push(FieldChange { entity: row.handle.0, name: cell.name.0 as u16, position: position as u16, number });
 }
 
 /// A value that is no float, as a column has it and as a change has it.
@@ -67,31 +70,5 @@ fn as_numbers(cell: Cell) -> (f64, f64) {
     match cell.plain() {
         FieldValue::Int(integer) if integer.unsigned_abs() < INEXACT => (integer as f64, integer as f64),
         value => (value.in_column(), f64::NAN),
-    }
-}
-
-impl View {
-    #[inline]
-    pub(super) fn edit(&mut self, row: RowKey) -> RowEditor<'_> {
-        RowEditor { row: &mut self.rows[row as usize], columns: &mut self.columns, changes: &mut self.changes }
-    }
-
-    /// Gives a row these names in this order: lost fields are listed as changed, and new ones start absent.
-    pub(super) fn align(&mut self, row: RowKey, names: &Fields) {
-        let mut editor = self.edit(row);
-        for at in (0..editor.row.fields.cells.len()).rev() {
-            let name = editor.row.fields.cells[at].name;
-            if names.position(name).is_err() {
-                editor.row.fields.remove(at);
-                editor.note(LOST, Cell::new(name, FieldValue::Absent));
-            }
-        }
-        let fields = &mut editor.row.fields;
-        fields.cells.reserve_exact(names.cells.len() - fields.cells.len());
-        for (at, cell) in names.cells.iter().enumerate() {
-            if fields.cells.get(at).is_none_or(|own| own.name != cell.name) {
-                fields.insert(at, cell.name);
-            }
-        }
     }
 }

@@ -14,9 +14,9 @@ impl World {
     }
 
     /// The id and reliable fields of each entity that a zone holds.
-    pub fn members(&self, zone: ZoneId) -> impl Iterator<Item = (&str, &Fields)> {
+    pub fn members(&self, zone: ZoneId) -> impl Iterator<Item = (&str, Fields<'_>)> {
         let members = self.zone_keys.get(&zone).into_iter().flat_map(|&key| &self.zones[key as usize].members);
-        members.map(|&key| (self.id_of(key), &self.registry.holdings[key as usize].fields))
+        members.map(|&key| (self.id_of(key), self.registry.fields(key)))
     }
 
     /// The zones that hold an entity.
@@ -25,9 +25,9 @@ impl World {
     }
 
     /// An entity's reliable fields in a zone, with the tick of that zone's last word on it.
-    pub fn held(&self, zone: ZoneId, id: &str) -> Option<(u64, &Fields)> {
+    pub fn held(&self, zone: ZoneId, id: &str) -> Option<(u64, Fields<'_>)> {
         let key = self.registry.find(id, *self.zone_keys.get(&zone)?)?;
-        Some((self.registry.word(key).tick, &self.registry.holdings[key as usize].fields))
+        Some((self.registry.word(key).tick, self.registry.fields(key)))
     }
 
     /// The id of the entity in a slot.

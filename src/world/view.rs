@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::pool::Pool;
 use super::row::Row;
+use super::store::Store;
 use super::{Change, EntityEvent, FieldId, FieldValue, Fields, Names};
 use crate::value::FieldChange;
 
@@ -41,13 +42,13 @@ impl<'a> Entity<'a> {
     }
 
     /// All its fields.
-    pub fn fields(self) -> &'a Fields {
-        &self.row.fields
+    pub fn fields(self) -> Fields<'a> {
+        self.view.store.get(self.row.block)
     }
 
     /// One field, which may be [`FieldValue::Absent`].
     pub fn get(self, name: &str) -> FieldValue<'a> {
-        self.view.names.id(name).map_or(FieldValue::Absent, |name| self.row.fields.get(name))
+        self.view.names.id(name).map_or(FieldValue::Absent, |name| self.fields().get(name))
     }
 }
 
@@ -58,6 +59,7 @@ pub struct View {
     pub groups_updates: bool,
     pub(super) names: Names,
     pub(super) rows: Pool<Row>,
+    pub(super) store: Store,
     order: Vec<RowKey>,
     handles: Vec<EntityId>,
     ids: Vec<Arc<str>>,
@@ -103,7 +105,7 @@ impl View {
         let Some(name) = self.names.id(name) else { return &self.blank };
         self.columns[name.index()].get_or_init(|| {
             self.gathered.borrow_mut().push(name);
-            self.entities().map(|entity| entity.row.fields.get(name).in_column()).collect()
+            self.entities().map(|entity| entity.fields().get(name).in_column()).collect()
         })
     }
 
@@ -153,7 +155,7 @@ impl View {
             }
         };
         let (key, row) = self.rows.take();
-        (row.handle, row.index) = (handle, self.order.len() as u32);
+        *row = Row { handle, index: self.order.len() as u32, ..Row::default() };
         self.ids.push(id.clone());
         self.order.push(key);
         self.handles.push(handle);
@@ -164,9 +166,12 @@ impl View {
     }
 
     pub(super) fn remove(&mut self, key: RowKey) -> EntityEvent {
-        let Row { handle, index, ref mut fields } = self.rows[key as usize];
-        fields.clear();
+        let Row { handle, index, mut block } = self.rows[key as usize];
+        self.store.clear(&mut block);
         self.rows.release(key);
+        if self.rows.is_empty() {
+            self.store = Store::default();
+        }
         let id = self.ids.swap_remove(index as usize);
         self.order.swap_remove(index as usize);
         self.handles.swap_remove(index as usize);

@@ -5,7 +5,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use slab::Slab;
 
-use super::holding::{Holding, Place, Word};
+use super::holding::{Place, Word};
 use super::motion::Motion;
 use super::poses::PoseLayer;
 use super::registry::Registry;
@@ -187,14 +187,19 @@ impl World {
         let wait_until = waits.then(|| now + self.crossing_wait);
         let mut applied = Applied::InOrder;
         let mut records = frame.records().iter();
-        while let Some(record) = self.update_by_slot(zone, frame, &mut records, &mut applied) {
+        while let Some(record) =
+            update_in_place(&mut self.registry, &self.zones[zone as usize].slots, &self.hints, frame, &mut records)
+        {
             let held = match record.op {
                 Op::Add => None,
                 _ => self.zones[zone as usize].resolve_record(zone, frame, record, &self.registry),
             };
             match (record.op, held) {
                 (Op::Update, Some(key)) => {
-                    update(&mut self.registry.holdings[key as usize], frame, record, &mut self.hints, &mut applied);
+                    let Registry { holdings, store, .. } = &mut self.registry;
+                    if !holdings[key as usize].update(store, frame, frame.cells(record), &mut self.hints) {
+                        applied = Applied::PastLimit("more than 1,024 fields on an entity");
+                    }
                     self.registry.dirty.insert(key);
                 }
                 (Op::Update, None) if sequenced => applied = Applied::AfterGap,
@@ -210,26 +215,6 @@ impl World {
         applied
     }
 
-    /// Merges a run of updates to known slots, which is most of any tick, and returns the record that ends it.
-    #[inline(never)]
-    fn update_by_slot<'a>(
-        &mut self,
-        zone: u32,
-        frame: &Frame,
-        records: &mut impl Iterator<Item = &'a Record>,
-        applied: &mut Applied,
-    ) -> Option<&'a Record> {
-        let (slots, holdings, hints) =
-            (&self.zones[zone as usize].slots, &mut *self.registry.holdings, &mut *self.hints);
-        records.find(|record| {
-            let slot = record.slot.filter(|_| record.op == Op::Update);
-            let Some(key) = slot.and_then(|slot| slots.resolve(slot)) else { return true };
-            update(&mut holdings[key as usize], frame, record, hints, applied);
-            self.registry.dirty.insert(key);
-            false
-        })
-    }
-
     /// Sets an entity's whole state in a zone. Returns another holding whose slot it took.
     fn add(&mut self, zone_key: u32, frame: &Frame, record: &Record, word: Word) -> Option<u32> {
         let (zone, id) = (&mut self.zones[zone_key as usize], frame.id(record));
@@ -239,7 +224,7 @@ impl World {
             key
         });
         self.registry.dirty.insert(key);
-        self.registry.holdings[key as usize].replace(frame, frame.cells(record));
+        self.registry.holdings[key as usize].replace(&mut self.registry.store, frame, frame.cells(record));
         let standing = &mut self.registry.standings[key as usize];
         standing.added = standing.added.max(word);
         if standing.slot != record.slot {
@@ -313,9 +298,25 @@ impl World {
     }
 }
 
-#[inline]
-fn update(holding: &mut Holding, frame: &Frame, record: &Record, hints: &mut [u16], applied: &mut Applied) {
-    if !holding.update(frame, frame.cells(record), hints) {
-        *applied = Applied::PastLimit("more than 1,024 fields on an entity");
-    }
+/// Merges a run of records that give new numbers to entities in known slots, which is most of any binary tick.
+/// Returns the record that ends the run, which may be merged in part.
+#[inline(never)]
+fn update_in_place<'a>(
+    registry: &mut Registry,
+    slots: &Slots,
+    hints: &[u16],
+    frame: &Frame,
+    records: &mut std::slice::Iter<'a, Record>,
+) -> Option<&'a Record> {
+    let (holdings, cells, mut rest) = (&mut *registry.holdings, &mut *registry.store.cells, records.clone());
+    let mut dirty = registry.dirty.marker();
+    let other = rest.find(|record| {
+        let slot = record.slot.filter(|_| record.op == Op::Update);
+        let Some(key) = slot.and_then(|slot| slots.resolve(slot)) else { return true };
+        dirty(key);
+        let holding = &mut holdings[key as usize];
+        !holding.update_in_place(&mut cells[holding.block.range()], frame.tick, frame.cells(record), hints)
+    });
+    *records = rest;
+    other
 }

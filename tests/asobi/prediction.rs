@@ -120,7 +120,7 @@ fn an_ack_waits_while_the_entity_is_between_zones() {
     script.send_binary(delta(1, 2, 78, [update(0, "me", json!({ "x": 103 }))]));
     let own = &script.batch.reconciliation;
     assert!(reconciles(&script));
-    assert_eq!((own.tick, own.seq, own.fields.at(0).as_f64()), (75, 1, Some(101.0)));
+    assert_eq!((own.tick, own.seq, own.fields.get().at(0).as_f64()), (75, 1, Some(101.0)));
     assert_eq!(to_json(own.inputs.root()), json!([{ "n": 2 }, { "n": 3 }]));
 }
 

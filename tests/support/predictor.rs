@@ -29,7 +29,7 @@ impl Predictor {
             return;
         }
         let own = &batch.reconciliation;
-        let confirmed = ["x", "y"].map(|name| own.fields.get(batch.view.names().id(name).unwrap()).in_column());
+        let confirmed = ["x", "y"].map(|name| own.fields.get().get(batch.view.names().id(name).unwrap()).in_column());
         let replayed = own.inputs.root().items().fold(confirmed, |position, input| step(position, &to_json(input)));
         let predicted = self.position.replace(replayed);
         self.corrections.extend(predicted.map(|[x, y]| (replayed[0] - x).hypot(replayed[1] - y)));

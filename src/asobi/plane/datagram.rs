@@ -110,7 +110,7 @@ impl Records<'_> {
 impl<'a> Iterator for Records<'a> {
     type Item = PoseRecord<'a>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
         let [low, high, generation, mask] = self.reader.array().ok()?;
         if mask != self.mask {

@@ -41,7 +41,8 @@ pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_ev
         Event::RawTick(body) => message(TICKWIRE_EVENT_RAW_TICK, body),
         Event::Reconcile(entity) => {
             let own = &batch.reconciliation;
-            let fields = arena.alloc_slice_fill_iter(own.fields.iter().map(|(name, value)| field(name, value, arena)));
+            let fields =
+                arena.alloc_slice_fill_iter(own.fields.get().iter().map(|(name, value)| field(name, value, arena)));
             tickwire_event {
                 id: entity.0,
                 tick: own.tick,

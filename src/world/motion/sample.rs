@@ -133,7 +133,7 @@ impl World {
         let (sampler, mut values) = (Sampler { settings, period, step, newest, is_busy }, Values::default());
         for identity in registry.identities.iter_mut() {
             let (Some(row), Some(shown)) = (identity.row, identity.shown) else { continue };
-            let fields = &registry.holdings[shown as usize].fields;
+            let fields = registry.store.get(registry.holdings[shown as usize].block);
             let mark = registry.standings[shown as usize].zone().map(|zone| zones[zone as usize].mark);
             let number = |name| poses.number(&registry.poses, shown, fields, name?);
             if identity.tracks.is_empty() {
