@@ -4,7 +4,7 @@ exclude_files = { "target", "dist" }
 
 -- The shared layer and its tests run on plain Lua 5.1 too.
 std = "lua51"
-for folder in ("bindings/love benches/love examples/love tests/love tests/love_package tests/packages/love"):gmatch("%S+") do
+for folder in ("bindings/love benches/**/love examples/love tests/love tests/love_package tests/packages/love"):gmatch("%S+") do
 	files[folder] = { std = "luajit+love" }
 end
 for _, folder in ipairs({ "bindings/defold", "benches/defold", "tests/defold" }) do

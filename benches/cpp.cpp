@@ -17,6 +17,7 @@ template <bool columns>
 static bool in_c(tickwire::Asobi &owner) {
     tickwire_asobi *client = owner.handle();
     tickwire_batch batch;
+    tickwire_asobi_group_updates(client, columns);
     tickwire_asobi_poll(client, &batch);
     bool ticked = false;
     for (const tickwire_event *event = batch.events; event < batch.events + batch.event_count; event++) {
@@ -37,6 +38,7 @@ static bool in_c(tickwire::Asobi &owner) {
 template <bool columns>
 static bool in_cpp(tickwire::Asobi &client) {
     bool ticked = false;
+    client.group_updates(columns);
     for (const tickwire::Event event : client.poll()) {
         ticked |= event.kind() == TICKWIRE_EVENT_TICK;
         if (columns || event.kind() != TICKWIRE_EVENT_ENTITY_UPDATED) continue;

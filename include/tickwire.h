@@ -580,9 +580,6 @@ typedef struct tickwire_asobi_config {
     uint32_t max_queued_bytes;
     // Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.
     bool no_thread;
-    // Gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that a poll updated, which is quicker for a game that
-    // reads columns or the batch's `changes`. Its `id` is 0, and its `fields` are the changes whose `number` is NaN.
-    bool group_updates;
     // Records the session, without its secrets, in a new file at this path. A file that exists is refused.
     struct tickwire_text record_path;
     // Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests,
@@ -1079,6 +1076,12 @@ struct tickwire_text tickwire_asobi_last_error(struct tickwire_asobi *client);
 
 // Gives what has happened since the last poll, and ends the loan of all that earlier calls lent. Call it each frame.
 int32_t tickwire_asobi_poll(struct tickwire_asobi *client, struct tickwire_batch *batch);
+
+// While it is on, a poll gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that it updated, which is quicker
+// for a game that reads columns or the batch's `changes`. That event's `id` is 0, and its `fields` are the values of
+// the changes whose `number` is NaN, in their order.
+int32_t tickwire_asobi_group_updates(struct tickwire_asobi *client,
+                                     bool on);
 
 // Turns one `tickwire_switch` on or off.
 int32_t tickwire_asobi_set(struct tickwire_asobi *client, uint32_t setting, bool on);

@@ -119,6 +119,7 @@ public:
         return with_payload(input, [&](auto *payload) { return tickwire_asobi_send_match_input(handle(), payload); });
     }
 
+    Status group_updates(bool on) { return status_of(tickwire_asobi_group_updates(handle(), on)); }
     Status set(tickwire_switch setting, bool on) { return status_of(tickwire_asobi_set(handle(), setting, on)); }
     tickwire_asobi_status status() const {
         return *get(detail::sized<tickwire_asobi_status>(), tickwire_asobi_get_status);

@@ -71,6 +71,7 @@ static void null_handle(void) {
     NO_HANDLE(tickwire_asobi_disconnect(NULL));
     NO_HANDLE(tickwire_asobi_send_match_input(NULL, NULL));
     NO_HANDLE(tickwire_asobi_set(NULL, TICKWIRE_SWITCH_DATAGRAM, true));
+    NO_HANDLE(tickwire_asobi_group_updates(NULL, true));
     NO_HANDLE(tickwire_asobi_set_tokens(NULL, &(tickwire_tokens){0}));
     NO_HANDLE(tickwire_asobi_get_status(NULL, &(tickwire_asobi_status){.size = sizeof(tickwire_asobi_status)}));
     NO_HANDLE(tickwire_asobi_set_motion(NULL, NULL));

@@ -55,6 +55,24 @@ TEST(a_player_moves_on_the_plane_and_survives_a_cut) {
     UNTIL(client.handles().empty(), client.poll());
 }
 
+TEST(grouped_updates_are_one_event_and_a_list_that_agrees_with_the_columns) {
+    Asobi client = player("crowd", false);
+    CHECK(client.group_updates(true));
+    UNTIL(client.handles().size() > 400, client.poll());
+    size_t checked = 0;
+    const auto check_a_poll = [&] {
+        const tickwire::Batch batch = client.poll();
+        size_t updates = 0;
+        for (const tickwire::Event event : batch) updates += event.kind() == TICKWIRE_EVENT_ENTITY_UPDATED;
+        CHECK(updates == !client.changes().empty());
+        for (const tickwire_change &change : client.changes()) {
+            const size_t index = client.entity(change.entity).index();
+            checked += change.number == client.column("x")[index];
+        }
+    };
+    UNTIL(checked >= 400, check_a_poll());
+}
+
 TEST(wide_integers_empty_containers_and_null_survive_both_ways) {
     Asobi client = guest();
     tickwire::Builder sent;

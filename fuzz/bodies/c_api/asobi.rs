@@ -37,7 +37,8 @@ pub unsafe fn run(tape: &mut Tape) {
     let (url, mut config) = (sandbox.url(), unsafe { sized::<tickwire_asobi_config>() });
     config.url = url.as_str().into();
     [config.datagram, config.binary_wire, config.udp_input, config.raw_ticks] = [(); 4].map(|()| tape.flag());
-    (config.group_updates, config.no_thread) = (tape.flag(), !tape.rarely());
+    let groups_updates = tape.flag();
+    config.no_thread = !tape.rarely();
     if tape.rarely() {
         [config.request_timeout_ms, config.max_message_bytes, config.max_queued_bytes] =
             [(); 3].map(|()| tape.number() as u32);
@@ -46,6 +47,7 @@ pub unsafe fn run(tape: &mut Tape) {
     let mut caller = Caller { client: null_mut(), loans: Loans::default(), ended: BTreeSet::new(), last_request: 0 };
     unsafe {
         assert_eq!(tickwire_asobi_create(&raw const config, &raw mut caller.client, null_mut(), 0), 0);
+        tickwire_asobi_group_updates(caller.client, groups_updates);
         for (operation, arguments) in &PLAYING[..tape.pick(&[3, 3, 3, 2, 0])] {
             let (client, request) = (caller.client, &raw mut caller.last_request);
             let arguments = tickwire_payload { raw: (*arguments).into(), ..zeroed() };

@@ -15,8 +15,6 @@ pub struct AsobiConfig {
     pub net: NetConfig,
     /// Does the I/O inside the game's calls, with no thread. The game must then poll at least every few seconds.
     pub no_thread: bool,
-    /// Gives one event for all the entities that a poll updated, which is quicker for a game that reads columns.
-    pub group_updates: bool,
     /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
     pub record_path: String,
     /// Plays this recording at its own pace, with its own settings, in place of a server. Requests, waits, input,

@@ -56,9 +56,7 @@ pub struct AsobiClient {
 impl AsobiClient {
     /// Makes a client. It contacts nobody until it is asked to.
     pub fn new(config: AsobiConfig) -> Result<Self> {
-        let groups_updates = config.group_updates;
         let mut client = if config.replay_path.is_empty() { Self::live(config) } else { Self::replayed(config) }?;
-        client.batch.view.groups_updates = groups_updates;
         client.publish()?;
         Ok(client)
     }
@@ -100,6 +98,12 @@ impl AsobiClient {
         self.batch.status.replaying = self.monitor.is_none();
         self.monitor.iter().for_each(|monitor| monitor.report(&mut self.batch.stats));
         Ok(())
+    }
+
+    /// Has later polls give one event for all the entities that they update, or again one for each. It is quicker for
+    /// a game that reads columns or the view's changes.
+    pub fn group_updates(&mut self, on: bool) {
+        self.batch.view.groups_updates = on;
     }
 
     /// What the last poll gave.

@@ -37,9 +37,6 @@ pub struct tickwire_asobi_config {
     pub max_queued_bytes: u32,
     /// Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.
     pub no_thread: bool,
-    /// Gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that a poll updated, which is quicker for a game that
-    /// reads columns or the batch's `changes`. Its `id` is 0, and its `fields` are the changes whose `number` is NaN.
-    pub group_updates: bool,
     /// Records the session, without its secrets, in a new file at this path. A file that exists is refused.
     pub record_path: tickwire_text,
     /// Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests,
@@ -71,7 +68,6 @@ impl tickwire_asobi_config {
             settings,
             net,
             no_thread: self.no_thread,
-            group_updates: self.group_updates,
             record_path: unsafe { self.record_path.str("config.record_path") }?.to_owned(),
             replay_path: unsafe { self.replay_path.str("config.replay_path") }?.to_owned(),
         })

@@ -108,6 +108,18 @@ pub unsafe extern "C" fn tickwire_asobi_poll(client: *mut tickwire_asobi, batch:
     unsafe { guard(client, poll) }
 }
 
+/// While it is on, a poll gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that it updated, which is quicker
+/// for a game that reads columns or the batch's `changes`. That event's `id` is 0, and its `fields` are the values of
+/// the changes whose `number` is NaN, in their order.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn tickwire_asobi_group_updates(client: *mut tickwire_asobi, on: bool) -> i32 {
+    let group = |state: &mut AsobiState| {
+        state.client.group_updates(on);
+        Ok(())
+    };
+    unsafe { guard(client, group) }
+}
+
 /// Turns one `tickwire_switch` on or off.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_set(client: *mut tickwire_asobi, setting: u32, on: bool) -> i32 {

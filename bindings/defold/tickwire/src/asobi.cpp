@@ -28,7 +28,7 @@ static void PushRefusal(lua_State *L, int32_t code, tickwire_text message) {
 
 static int Create(lua_State *L) {
     tickwire_asobi_config config = ToSettings<tickwire_asobi_config>(L, 2);
-    config.url = CheckText(L, 1), config.group_updates = true;
+    config.url = CheckText(L, 1);
     bool keeps_nulls = false;
     Settings{L, 2}.Member("keep_nulls", keeps_nulls);
     Handle *handle = NewHandle(L, CLASS);
@@ -39,6 +39,7 @@ static int Create(lua_State *L) {
         PushRefusal(L, code, cause.Text());
         return 2;
     }
+    tickwire_asobi_group_updates(client, true);
     handle->object = client, handle->nulls = keeps_nulls ? KEEP_NULLS : DROP_NULLS;
     return 1;
 }

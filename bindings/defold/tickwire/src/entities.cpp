@@ -75,7 +75,7 @@ static void PushList(lua_State *L, Handle *handle, int names, const Run &run) {
     handle->list_count++;
 }
 
-// The client was made with `group_updates`, so one event stands for all the batch's changes.
+// The client groups updates, so one event stands for all the batch's changes.
 static int MergeUpdates(lua_State *L) {
     enum { STATES = 3, ENTITIES, CHANGES, NAMES, LIST };
     Handle *handle = Self(L);

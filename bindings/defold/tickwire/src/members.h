@@ -20,7 +20,6 @@ template <class V> void Visit(const V &visitor, tickwire_asobi_config &value) {
     visitor.Member("max_message_bytes", value.max_message_bytes);
     visitor.Member("max_queued_bytes", value.max_queued_bytes);
     visitor.Member("no_thread", value.no_thread);
-    visitor.Member("group_updates", value.group_updates);
     visitor.Member("record_path", value.record_path);
     visitor.Member("replay_path", value.replay_path);
 }

@@ -127,7 +127,7 @@ local function merge_field(self, at, state, path)
 	return path
 end
 
---- The handle was made with `group_updates`, so the event at `index` stands for all the batch's changes.
+--- The handle groups updates, so the event at `index` stands for all the batch's changes.
 function Batch:merge_updates(index, states, entities, changes)
 	if memory.moved(self.changes_seen, self.batch_words, CHANGES) then
 		-- LuaJIT keeps a signed word as an integer, and turns an unsigned one into a double.

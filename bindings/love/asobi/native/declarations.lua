@@ -35,7 +35,6 @@ typedef struct tickwire_asobi_config {
     uint32_t max_message_bytes;
     uint32_t max_queued_bytes;
     bool no_thread;
-    bool group_updates;
     struct tickwire_text record_path;
     struct tickwire_text replay_path;
 } tickwire_asobi_config;
@@ -277,6 +276,8 @@ int32_t tickwire_asobi_create(const struct tickwire_asobi_config *config,
 void tickwire_asobi_destroy(struct tickwire_asobi *client);
 struct tickwire_text tickwire_asobi_last_error(struct tickwire_asobi *client);
 int32_t tickwire_asobi_poll(struct tickwire_asobi *client, struct tickwire_batch *batch);
+int32_t tickwire_asobi_group_updates(struct tickwire_asobi *client,
+                                     bool on);
 int32_t tickwire_asobi_set(struct tickwire_asobi *client, uint32_t setting, bool on);
 int32_t tickwire_asobi_call(struct tickwire_asobi *client,
                             const char *operation,

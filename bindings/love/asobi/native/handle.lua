@@ -42,13 +42,13 @@ end
 local function create(url, options)
 	local config = structs.settings("tickwire_asobi_config", options)
 	lend(config.url, url, "url")
-	config.group_updates = true
 	local created, message = ffi.new("tickwire_asobi *[1]"), ffi.new("char[512]")
 	local code = library.tickwire_asobi_create(config, created, message, ffi.sizeof(message))
 	if code ~= 0 then
 		return nil, reader.refusal(code, ffi.string(message))
 	end
 	local client = ffi.gc(created[0], library.tickwire_asobi_destroy)
+	library.tickwire_asobi_group_updates(client, true)
 	return Batch.init(setmetatable({ client = client, arrays = {}, smoothed_seen = {} }, Handle))
 end
 

@@ -19,7 +19,6 @@ namespace Asobi
         readonly Dictionary<uint, string> _ids = new();
         Handlers<EntityHandler> _added, _updated, _removed;
         Handlers<Action<long>> _ticked;
-        EntityHandler? _onUpdated;
 
         internal AsobiEntities(Session session) => _session = session;
 
@@ -27,11 +26,7 @@ namespace Asobi
         public event EntityHandler? OnAdded;
 
         /// <summary>An entity changed. It has only the fields that did, and one that it lost is absent.</summary>
-        public event EntityHandler? OnUpdated
-        {
-            add => _session.IgnoresUpdates = (_onUpdated += value) == null;
-            remove => _session.IgnoresUpdates = (_onUpdated -= value) == null;
-        }
+        public event EntityHandler? OnUpdated;
 
         /// <summary>An entity went out of view. It has no fields.</summary>
         public event EntityHandler? OnRemoved;
@@ -94,6 +89,8 @@ namespace Asobi
             ? new AsobiEntity(this, entity->handle, &entity->id, entity->fields, entity->field_count)
             : default;
 
+        internal bool HandlesUpdates => OnUpdated != null;
+
         internal FieldNames FieldNames => _session.FieldNames;
 
         /// <summary>An entity's id, which becomes a string once.</summary>
@@ -104,8 +101,8 @@ namespace Asobi
         {
             switch (e->kind)
             {
-                case EventKind.EntityUpdated:
-                    Raise(_updated.Of(_onUpdated), e);
+                case EventKind.EntityUpdated when e->id != 0:
+                    Raise(_updated.Of(OnUpdated), e);
                     break;
                 case EventKind.EntityAdded:
                     Raise(_added.Of(OnAdded), e);

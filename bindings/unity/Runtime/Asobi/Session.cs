@@ -101,6 +101,8 @@ namespace Asobi
 
         protected override int NativePoll(IntPtr pointer, tickwire_batch* batch)
         {
+            // An event for each entity is most of a poll's work, so there is none unless it is handled.
+            tickwire_asobi_group_updates(pointer, Flag.Of(!Realtime.Entities.HandlesUpdates));
             var code = tickwire_asobi_poll(pointer, batch);
             FieldNames.Extend(batch);
             Realtime.HandlePoll();

@@ -28,7 +28,6 @@ namespace Tickwire
         public uint @max_message_bytes;
         public uint @max_queued_bytes;
         public byte @no_thread;
-        public byte @group_updates;
         public tickwire_text @record_path;
         public tickwire_text @replay_path;
     }
@@ -360,6 +359,9 @@ namespace Tickwire
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_asobi_poll(IntPtr @client, tickwire_batch* @batch);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int tickwire_asobi_group_updates(IntPtr @client, byte @on);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_asobi_set(IntPtr @client, uint @setting, byte @on);

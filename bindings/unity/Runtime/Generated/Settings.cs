@@ -20,8 +20,6 @@ namespace Asobi
         public uint MaxQueuedBytes { get; set; }
         /// <summary>Does the I/O inside your calls, with no thread. You must then poll at least every few seconds.</summary>
         public bool NoThread { get; set; }
-        /// <summary>Gives one `TICKWIRE_EVENT_ENTITY_UPDATED` for all the entities that a poll updated, which is quicker for a game that reads columns or the batch's `changes`. Its `id` is 0, and its `fields` are the changes whose `number` is NaN.</summary>
-        public bool GroupUpdates { get; set; }
         /// <summary>Records the session, without its secrets, in a new file at this path. A file that exists is refused.</summary>
         public string? RecordPath { get; set; }
         /// <summary>Plays this recording at its own pace, with its own settings, in place of a server. `url` may be empty. Requests, waits, input, tokens and switches then give `TICKWIRE_ERROR_INVALID_STATE`: the recorded ones are played.</summary>
@@ -37,7 +35,6 @@ namespace Asobi
             @max_message_bytes = MaxMessageBytes,
             @max_queued_bytes = MaxQueuedBytes,
             @no_thread = Flag.Of(NoThread),
-            @group_updates = Flag.Of(GroupUpdates),
             @record_path = texts.Add(RecordPath),
             @replay_path = texts.Add(ReplayPath),
         };

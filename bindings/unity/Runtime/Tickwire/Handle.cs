@@ -16,9 +16,6 @@ namespace Tickwire
         bool _dispatching, _lent;
         volatile bool _disposed;
 
-        /// <summary>Whether nothing handles an entity's changes, which are nearly all the events of a frame.</summary>
-        public bool IgnoresUpdates = true;
-
         protected Handle() => Diagnostics = new Diagnostics(this);
 
         public Diagnostics Diagnostics { get; }
@@ -114,7 +111,6 @@ namespace Tickwire
             (_dispatching, _lent) = (true, false);
             for (nuint i = 0; i < batch.event_count && !_disposed; i++)
             {
-                if (IgnoresUpdates && batch.events[i].kind == EventKind.EntityUpdated) continue;
                 try { Dispatch(batch.events + i); }
                 catch (Exception exception) { Engine.Report(exception); }
             }

@@ -2,10 +2,10 @@
 
 pub mod cpp;
 mod defold;
+mod frame;
 mod love;
 mod sizes;
 pub mod sockets;
-mod unity;
 
 use crate::shell::Run;
 use crate::task::{Task, dispatch};
@@ -28,7 +28,7 @@ const GROUPS: &[Task] = &[
     Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
     Task { name: "cpp", about: "columns and events through tickwire.hpp, against C", run: cpp::run },
     Task { name: "scale", about: "time and memory at ten times the usual size", run: |_| alone("scale") },
-    Task { name: "unity", about: "columns and events through C#, against C", run: unity::run },
+    Task { name: "frame", about: "columns and events through LÖVE and C#, against C", run: frame::run },
     Task { name: "sizes", about: "the shipped shared library, as each feature is added", run: sizes::run },
 ];
 

@@ -87,7 +87,7 @@ pub fn run(runtime: Runtime) -> Result {
     let build = Build::of_package("unity", runtime, &native.shared_library)?;
     if let Runtime::Mono = runtime {
         // Nothing else in a test run would notice that the benchmark no longer compiles.
-        build.compile("Frame.exe", &files("benches/unity", "cs")?, &[])?;
+        build.compile("Frame.exe", &files("benches/frame", "cs")?, &[])?;
     }
     let mut sources = files("tests/unity/cases", "cs")?;
     for (number, block) in guide_blocks()?.iter().enumerate() {

@@ -41,10 +41,12 @@ tickwire::Asobi& UAsobiClient::Native()
 	{
 		LoadOnce();
 		Tickwire::FStorage Storage;
-		tickwire_asobi_config Converted = Tickwire::ToNative(Settings, Storage);
-		// A game that reads columns then pays for no event for each entity.
-		Converted.group_updates = true;
-		Asobi = tickwire::Asobi(Tickwire::Utf8(BaseUrl), Converted);
+		Asobi = tickwire::Asobi(Tickwire::Utf8(BaseUrl), Tickwire::ToNative(Settings, Storage));
+		if (Asobi)
+		{
+			// A game that reads columns then pays for no event for each entity.
+			Asobi.group_updates(true);
+		}
 		PushTokens();
 		StartPolling();
 	}

@@ -9,7 +9,7 @@ const HIDDEN: &str =
     "batch change device entity event failure field node payload smoothed switch text text_argument tokens variant";
 /// Members that the plugin's classes fill in.
 const FILLED_IN: &str = "size profile asobi_config.url asobi_config.datagram asobi_config.binary_wire \
-                         asobi_config.udp_input asobi_config.raw_ticks asobi_config.group_updates";
+                         asobi_config.udp_input asobi_config.raw_ticks";
 
 fn short(name: &str) -> &str {
     name.trim_start_matches("tickwire_")

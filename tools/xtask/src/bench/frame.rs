@@ -1,4 +1,4 @@
-//! Runs the game in benches/unity through C, and through the Unity package on Mono and on .NET.
+//! Runs the game in benches/frame through C, LÖVE, and the Unity package on Mono and on .NET.
 
 use std::process::Command;
 
@@ -7,23 +7,25 @@ use crate::csharp::{Build, Runtime, files};
 use crate::sandbox::Sandbox;
 use crate::shell::{Run, command, has_tool};
 use crate::task::options;
-use crate::{Result, cargo};
+use crate::{Result, cargo, love};
 
 pub fn run(args: &[String]) -> Result {
     let [] = options(args, [])?;
-    if !(cfg!(target_os = "linux") && has_tool("dotnet") && has_tool("mono")) {
-        println!("unity is not run: it needs Linux, dotnet and mono");
+    if !(cfg!(target_os = "linux") && ["love", "dotnet", "mono"].into_iter().all(has_tool)) {
+        println!("frame is not run: it needs Linux, love, dotnet and mono");
         return Ok(());
     }
     let native = cargo::release()?;
-    let sources = ["-O2", "-D_GNU_SOURCE", "benches/unity/frame.c", "tests/c/support.c"];
-    let mut games = vec![command(program_on(native, "unity-frame", "c99", &sources, Link::Shared)?)];
+    let sources = ["-O2", "-D_GNU_SOURCE", "benches/frame/frame.c", "tests/c/support.c"];
+    let mut in_love = love::isolated("love")?;
+    in_love.arg(love::game("frame", &["benches/love", "benches/frame/love"], native)?);
+    let mut games = vec![command(program_on(native, "frame", "c99", &sources, Link::Shared)?), in_love];
     for runtime in [Runtime::Mono, Runtime::Dotnet] {
         let build = Build::of_package("unity-bench", runtime, &native.shared_library)?;
-        games.push(build.runner(&build.compile("Frame.exe", &files("benches/unity", "cs")?, &[])?)?);
+        games.push(build.runner(&build.compile("Frame.exe", &files("benches/frame", "cs")?, &[])?)?);
     }
-    println!("| read as | entities | C, µs | Mono, µs | times C | .NET, µs | times C |");
-    println!("| --- | --: | --: | --: | --: | --: | --: |");
+    println!("| read as | entities | C, µs | LÖVE, µs | times C | Mono, µs | times C | .NET, µs | times C |");
+    println!("| --- | --: | --: | --: | --: | --: | --: | --: | --: |");
     for (way, entities) in ["columns", "events"].into_iter().flat_map(|way| [40, 400, 4_000].map(|count| (way, count)))
     {
         let time = |game: &Command| -> Result<f64> {
@@ -34,8 +36,9 @@ pub fn run(args: &[String]) -> Result {
             // Cargo points this at the debug library. .NET would still be running its first, unoptimised code.
             Ok(run.env_remove("LD_LIBRARY_PATH").env("DOTNET_TieredCompilation", "0").read()?.trim().parse()?)
         };
-        let (c, mono, dotnet) = (time(&games[0])?, time(&games[1])?, time(&games[2])?);
-        println!("| {way} | {entities} | {c:.1} | {mono:.1} | {:.2} | {dotnet:.1} | {:.2} |", mono / c, dotnet / c);
+        let times = games.iter().map(time).collect::<Result<Vec<_>>>()?;
+        let others: String = times[1..].iter().map(|time| format!(" {time:.1} | {:.2} |", time / times[0])).collect();
+        println!("| {way} | {entities} | {:.1} |{others}", times[0]);
     }
     Ok(())
 }

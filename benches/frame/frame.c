@@ -1,4 +1,4 @@
-// The C side of `cargo xtask bench unity`. Frame.cs is the same game, and takes and prints the same.
+// The C side of `cargo xtask bench frame`. The others are the same game, and take and print the same.
 // It takes the sandbox's URL, and "columns" or "events". It prints the median time of a frame that has a tick, in µs.
 
 #include "../../tests/c/support.h"
@@ -33,6 +33,7 @@ int main(int argc, char **argv) {
     tickwire_asobi_config config = sandbox_config(2, argv);
     config.binary_wire = true;
     tickwire_asobi *client = play(&config, "crowd");
+    OK(client, tickwire_asobi_group_updates(client, columns));
 
     double times[WARM_UP_TICKS + MEASURED_TICKS];
     for (size_t ticks = 0; ticks < COUNT(times); sleep_ms(16)) {

@@ -7,7 +7,7 @@ using System.Threading;
 using Asobi;
 using StandIn;
 
-/// <summary>The C# side of <c>cargo xtask bench unity</c>: the same game as frame.c.</summary>
+/// <summary>The C# side of <c>cargo xtask bench frame</c>: the same game as frame.c.</summary>
 static class Frame
 {
     const int WarmUpTicks = 50, MeasuredTicks = 100;
