@@ -6,8 +6,8 @@ use crate::world::{FieldValue, World};
 const MAX_WORLD_BYTES: usize = 256 << 20;
 const MAX_KEPT_BYTES: usize = 64 << 20;
 const FIELD_BYTES: usize = 16;
-/// Counting at each change would slow every tick.
-const WEIGH_AFTER_BYTES: usize = 1 << 20;
+/// Counting at each change would slow every tick, and weighing more often would slow a large world.
+const WEIGH_AFTER_BYTES: usize = 8 << 20;
 
 impl Session {
     /// The limit that the session has gone past, if any.
