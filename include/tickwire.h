@@ -96,7 +96,8 @@ enum tickwire_event_kind
     TICKWIRE_EVENT_CONNECTION_FAILED = 34,
     // Freelay: the client has stopped, for the `tickwire_close_reason` in `reason`, which `text` spells out.
     TICKWIRE_EVENT_CLOSED = 35,
-    // `number` reliable messages were discarded, or given up without the broker's acknowledgement.
+    // `number` reliable messages were discarded, or given up without an acknowledgement. If `id` is not 0, they are
+    // those that the peer of that connection had not acknowledged, and its `TICKWIRE_EVENT_CONNECTION_CLOSED` is next.
     TICKWIRE_EVENT_RELIABLE_DROPPED = 36,
     // `number` unreliable messages were not sent: a newer one took their place, or the broker was away.
     TICKWIRE_EVENT_UNRELIABLE_DROPPED = 37,
@@ -120,9 +121,9 @@ enum tickwire_event_kind
     TICKWIRE_EVENT_CONNECTION_READY = 46,
     // The peer `name`, `text` sent this `payload` on the connection `id`.
     TICKWIRE_EVENT_CONNECTION_MESSAGE = 47,
-    // One end of the connection `id` is without its broker. Reliable messages wait.
+    // One end of the connection `id` is without its broker, and there is no direct link. Reliable messages wait.
     TICKWIRE_EVENT_CONNECTION_INTERRUPTED = 48,
-    // Both ends of the connection `id` are back.
+    // The connection `id` has a way to its peer again.
     TICKWIRE_EVENT_CONNECTION_RESUMED = 49,
     // The connection `id` with the peer `name` has ended, or never became ready, for `reason` and `text`. `number` is
     // the peer's own reason, if it closed or rejected it.
@@ -130,6 +131,12 @@ enum tickwire_event_kind
     // The peer `name` sent something on the channel or connection `id` that is not a Variant: `text` says why.
     // `payload` has only the raw bytes. Usually the two ends disagree about `raw_payloads`.
     TICKWIRE_EVENT_UNDECODABLE = 51,
+    // The connection `id` now goes by the `tickwire_transport` in `state`, whose `name` is "rtc" or "relay". `text` says
+    // how it went direct, or why it fell back.
+    TICKWIRE_EVENT_TRANSPORT_CHANGED = 52,
+    // The connection `id` did not go direct, for the reason in `text`, and carries on by the relay. Unless WebRTC is
+    // off at either end, more attempts follow, of which only a success is reported.
+    TICKWIRE_EVENT_UPGRADE_FAILED = 53,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -337,7 +344,7 @@ enum tickwire_session
     TICKWIRE_SESSION_CONNECTING = 2,
     // It carries messages.
     TICKWIRE_SESSION_READY = 3,
-    // One end is without its broker. Reliable messages wait.
+    // One end is without its broker, and there is no direct link. Reliable messages wait.
     TICKWIRE_SESSION_INTERRUPTED = 4,
 };
 #ifndef __cplusplus
@@ -345,6 +352,46 @@ enum tickwire_session
 typedef enum tickwire_session tickwire_session;
 #else
 typedef uint32_t tickwire_session;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What carries a connection's messages.
+enum tickwire_transport
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The broker.
+    TICKWIRE_TRANSPORT_RELAY = 0,
+    // WebRTC data channels.
+    TICKWIRE_TRANSPORT_RTC = 1,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum tickwire_transport tickwire_transport;
+#else
+typedef uint32_t tickwire_transport;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What is at the other end of a connection.
+enum tickwire_peer_kind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // The connection is not ready.
+    TICKWIRE_PEER_KIND_UNKNOWN = 0,
+    // The Godot addon, or any other peer that has not announced the delivery extension.
+    TICKWIRE_PEER_KIND_GODOT = 1,
+    // Tickwire: reliable messages arrive exactly once and in order, and may hold 16 MiB.
+    TICKWIRE_PEER_KIND_TICKWIRE = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum tickwire_peer_kind tickwire_peer_kind;
+#else
+typedef uint32_t tickwire_peer_kind;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -956,6 +1003,16 @@ typedef struct tickwire_rate_limit {
     uint32_t max_bytes_per_sec;
 } tickwire_rate_limit;
 
+// A STUN or TURN server. Its texts are copied.
+typedef struct tickwire_ice_server {
+    // "stun:host" or "turn:host", with a ":port" if it is not 3478.
+    struct tickwire_text url;
+    // The user name for a TURN server.
+    struct tickwire_text username;
+    // Its password.
+    struct tickwire_text credential;
+} tickwire_ice_server;
+
 // The settings of a `tickwire_freelay`. Zero it, then set `size`, `app_id` and the brokers.
 typedef struct tickwire_freelay_config {
     // `sizeof(tickwire_freelay_config)`.
@@ -997,10 +1054,22 @@ typedef struct tickwire_freelay_config {
     uint32_t max_queued_reliable;
     // How far a peer's clock may be off. The default is 21,600, and a negative number allows only two minutes.
     int32_t max_clock_skew_s;
-    // How many bytes of messages may wait for a poll before more are dropped. The default is 32 MiB.
+    // How many bytes of messages may wait for a poll before more are dropped, or Tickwire peers are told to wait. The
+    // default is 32 MiB.
     uint32_t max_queued_bytes;
     // The largest WebSocket message to take from a broker. The default is 16 MiB.
     uint32_t max_message_bytes;
+    // The STUN and TURN servers for WebRTC. There is none by default, so that only peers that can reach each other's
+    // own addresses go direct.
+    const struct tickwire_ice_server *ice_servers;
+    // How many.
+    size_t ice_server_count;
+    // The one local IP address to use for WebRTC, such as "127.0.0.1". The default is each interface's.
+    struct tickwire_text rtc_local_address;
+    // The memory for rejoining long messages, across all connections. The default is 64 MiB, and the least 16 MiB.
+    uint32_t max_rejoin_bytes;
+    // Keeps new connections on the relay, so that their peers are never shown this machine's addresses.
+    bool no_rtc;
 } tickwire_freelay_config;
 
 // A Freelay peer.
@@ -1051,6 +1120,15 @@ typedef struct tickwire_connection_info {
     struct tickwire_peer peer;
     // The last sign of life from it, keepalives included, on the clock of the status's `now_msec`. 0 until ready.
     uint64_t last_received_msec;
+    // What carries its messages.
+    tickwire_transport transport;
+    // What the other end is. It is known when the connection is ready, unless the broker lost the announcement: then it
+    // turns from Godot to Tickwire a moment later.
+    tickwire_peer_kind peer_kind;
+    // How many of your reliable messages a Tickwire peer has yet to acknowledge.
+    uint64_t unacknowledged;
+    // Whether it may go direct.
+    bool rtc_enabled;
 } tickwire_connection_info;
 
 #ifdef __cplusplus
@@ -1249,8 +1327,10 @@ int32_t tickwire_freelay_accept(struct tickwire_freelay *client, uint32_t connec
 // Rejects a request.
 int32_t tickwire_freelay_reject(struct tickwire_freelay *client, uint32_t connection);
 
-// Closes a connection, after what was sent on it.
-int32_t tickwire_freelay_close_connection(struct tickwire_freelay *client, uint32_t connection);
+// Closes a connection, after what was sent on it. Its id is stale at once. `TICKWIRE_EVENT_CONNECTION_CLOSED` comes when
+// a Tickwire peer has acknowledged everything, or nothing more for 20 s.
+int32_t tickwire_freelay_close_connection(struct tickwire_freelay *client,
+                                          uint32_t connection);
 
 // Sends to a channel or a ready connection. Give `payload` as nodes, or as `raw` bytes, which must be a Godot Variant
 // unless `raw_payloads` is set. Success means taken, not delivered: what cannot be sent later is counted in
@@ -1260,7 +1340,8 @@ int32_t tickwire_freelay_send(struct tickwire_freelay *client,
                               const struct tickwire_payload *payload,
                               bool reliable);
 
-// Sends reliably on a connection, always through the broker.
+// Sends reliably on a connection, through the broker even if it is direct. A Tickwire peer gets it in order with the
+// other reliable messages, and so by the direct link while the broker is away.
 int32_t tickwire_freelay_send_relay(struct tickwire_freelay *client,
                                     uint32_t connection,
                                     const struct tickwire_payload *payload);
@@ -1287,6 +1368,20 @@ int32_t tickwire_freelay_set_log_level(struct tickwire_freelay *client, uint32_t
 // delivers what it holds.
 int32_t tickwire_freelay_simulate_link(struct tickwire_freelay *client,
                                        const struct tickwire_link_conditions *conditions);
+
+// Asks for a direct WebRTC link, now or once the connection is ready, and for a new one whenever it is lost. One end's
+// call is enough. Unless the connection is direct already, `TICKWIRE_EVENT_TRANSPORT_CHANGED` or
+// `TICKWIRE_EVENT_UPGRADE_FAILED` follows.
+int32_t tickwire_freelay_upgrade_to_rtc(struct tickwire_freelay *client, uint32_t connection);
+
+// Allows or forbids WebRTC on one connection, whatever the client's `no_rtc`. Forbidding it ends the direct link.
+int32_t tickwire_freelay_set_rtc_enabled(struct tickwire_freelay *client, uint32_t connection, bool enabled);
+
+// Names the STUN and TURN servers for a connection's next attempts, in place of the client's `ice_servers`.
+int32_t tickwire_freelay_set_rtc_ice_servers(struct tickwire_freelay *client,
+                                             uint32_t connection,
+                                             const struct tickwire_ice_server *servers,
+                                             size_t server_count);
 
 // Makes a new identity from the system's random source.
 int32_t tickwire_profile_generate(struct tickwire_profile **profile, char *error, size_t error_size);

@@ -85,6 +85,7 @@ fn turn(net: &mut Net, wait: Duration, heard: &mut Vec<Heard>) {
             NetEvent::Response { status, body } => Heard::Response(status, body.into()),
             NetEvent::Closed { code, reason } => Heard::Closed(code, reason.into()),
             NetEvent::Failed(_) => Heard::Failed,
+            NetEvent::Datagram(..) | NetEvent::Resolved(_) => unreachable!("no port or lookup was opened"),
         });
     });
 }

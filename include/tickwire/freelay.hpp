@@ -119,6 +119,15 @@ public:
     Status close_connection(uint32_t connection) {
         return status_of(tickwire_freelay_close_connection(handle(), connection));
     }
+    Status upgrade_to_rtc(uint32_t connection) {
+        return status_of(tickwire_freelay_upgrade_to_rtc(handle(), connection));
+    }
+    Status set_rtc_enabled(uint32_t connection, bool enabled) {
+        return status_of(tickwire_freelay_set_rtc_enabled(handle(), connection, enabled));
+    }
+    Status set_rtc_ice_servers(uint32_t connection, Span<tickwire_ice_server> servers) {
+        return status_of(tickwire_freelay_set_rtc_ice_servers(handle(), connection, servers.data(), servers.size()));
+    }
     Result<tickwire_connection_info> connection_info(uint32_t connection) const {
         return get(detail::sized<tickwire_connection_info>(), tickwire_freelay_connection_info, connection);
     }

@@ -76,7 +76,8 @@ pub enum tickwire_event_kind {
     TICKWIRE_EVENT_CONNECTION_FAILED = 34,
     /// Freelay: the client has stopped, for the `tickwire_close_reason` in `reason`, which `text` spells out.
     TICKWIRE_EVENT_CLOSED = 35,
-    /// `number` reliable messages were discarded, or given up without the broker's acknowledgement.
+    /// `number` reliable messages were discarded, or given up without an acknowledgement. If `id` is not 0, they are
+    /// those that the peer of that connection had not acknowledged, and its `TICKWIRE_EVENT_CONNECTION_CLOSED` is next.
     TICKWIRE_EVENT_RELIABLE_DROPPED = 36,
     /// `number` unreliable messages were not sent: a newer one took their place, or the broker was away.
     TICKWIRE_EVENT_UNRELIABLE_DROPPED = 37,
@@ -100,9 +101,9 @@ pub enum tickwire_event_kind {
     TICKWIRE_EVENT_CONNECTION_READY = 46,
     /// The peer `name`, `text` sent this `payload` on the connection `id`.
     TICKWIRE_EVENT_CONNECTION_MESSAGE = 47,
-    /// One end of the connection `id` is without its broker. Reliable messages wait.
+    /// One end of the connection `id` is without its broker, and there is no direct link. Reliable messages wait.
     TICKWIRE_EVENT_CONNECTION_INTERRUPTED = 48,
-    /// Both ends of the connection `id` are back.
+    /// The connection `id` has a way to its peer again.
     TICKWIRE_EVENT_CONNECTION_RESUMED = 49,
     /// The connection `id` with the peer `name` has ended, or never became ready, for `reason` and `text`. `number` is
     /// the peer's own reason, if it closed or rejected it.
@@ -110,6 +111,12 @@ pub enum tickwire_event_kind {
     /// The peer `name` sent something on the channel or connection `id` that is not a Variant: `text` says why.
     /// `payload` has only the raw bytes. Usually the two ends disagree about `raw_payloads`.
     TICKWIRE_EVENT_UNDECODABLE = 51,
+    /// The connection `id` now goes by the `tickwire_transport` in `state`, whose `name` is "rtc" or "relay". `text` says
+    /// how it went direct, or why it fell back.
+    TICKWIRE_EVENT_TRANSPORT_CHANGED = 52,
+    /// The connection `id` did not go direct, for the reason in `text`, and carries on by the relay. Unless WebRTC is
+    /// off at either end, more attempts follow, of which only a success is reported.
+    TICKWIRE_EVENT_UPGRADE_FAILED = 53,
 }
 
 /// Why a request or a connection failed. It is lent with its event.

@@ -97,9 +97,7 @@ impl Engine {
             return self.stats.invalid += 1;
         }
         if let Some(peer) = self.admit(publish, &envelope, sender, |sender| &mut sender.in_channel(key).last_message) {
-            let start = self.events.bytes.len();
-            self.events.bytes.extend_from_slice(envelope.body);
-            self.events.push_message(Route::Channel(id), peer, start);
+            self.events.push_message(Route::Channel(id), peer, envelope.body);
         }
     }
 

@@ -25,6 +25,18 @@ impl FrameType {
     pub const UNRELIABLE: Self = Self(2);
     /// Ends the session, with a reason.
     pub const FIN: Self = Self(3);
+    /// A WebRTC offer.
+    pub const RTC_OFFER: Self = Self(0x10);
+    /// A WebRTC answer.
+    pub const RTC_ANSWER: Self = Self(0x11);
+    /// An ICE candidate.
+    pub const RTC_CANDIDATE: Self = Self(0x12);
+    /// Says that the sender has the delivery extension. Only a peer that has said so is sent the next two.
+    pub const ANNOUNCE: Self = Self(0x60);
+    /// A piece of the stream of reliable messages, and a receipt.
+    pub const SEGMENT: Self = Self(0x61);
+    /// Answers an offer that will not be taken up.
+    pub const RTC_REFUSAL: Self = Self(0x62);
 }
 
 pub(super) fn hash(parts: &[&[u8]]) -> Zeroizing<[u8; 32]> {

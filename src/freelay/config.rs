@@ -1,9 +1,12 @@
 //! The protocol's settings.
 
+use std::net::IpAddr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use zeroize::Zeroizing;
 
+use super::{IceServer, MAX_DELIVERED_BYTES};
 use crate::{Error, Result};
 
 /// A budget that refills evenly and holds one second's worth. Zero is no limit.
@@ -49,6 +52,16 @@ pub struct Config {
     pub inbound_limit_per_peer: RateLimit,
     /// How far a peer's clock may be from this one. Two minutes are always allowed.
     pub max_clock_skew: Duration,
+    /// Whether a new connection may go direct, which shows this machine's addresses to its peer.
+    pub rtc_enabled: bool,
+    /// The STUN and TURN servers of a new connection. Without any, only a peer that is directly reachable goes direct.
+    pub ice_servers: Arc<[IceServer]>,
+    /// The one local address to use for WebRTC, in place of each interface's.
+    pub rtc_local_address: Option<IpAddr>,
+    /// Whether to announce and use the delivery extension. Without it, this client does only what the Godot addon does.
+    pub delivery_extension: bool,
+    /// The memory for rejoining long messages, across all connections. A sender waits until there is room.
+    pub max_rejoin_bytes: usize,
 }
 
 impl Default for Config {
@@ -66,6 +79,11 @@ impl Default for Config {
             max_queued_reliable: 1024,
             inbound_limit_per_peer: RateLimit::default(),
             max_clock_skew: Duration::from_hours(6),
+            rtc_enabled: true,
+            ice_servers: Arc::default(),
+            rtc_local_address: None,
+            delivery_extension: true,
+            max_rejoin_bytes: 64 << 20,
         }
     }
 }
@@ -73,6 +91,7 @@ impl Default for Config {
 impl Config {
     pub(super) fn check(&self) -> Result<()> {
         let (name, password) = (&self.broker_username, &self.broker_password);
+        IceServer::check(&self.ice_servers, "ice_servers")?;
         let day = Duration::from_hours(24);
         let faults = [
             (self.app_id.is_empty(), "app_id is empty; set it to the name that all of the game's clients share"),
@@ -84,6 +103,11 @@ impl Config {
             (self.handshake_timeout.is_zero(), "the handshake timeout must be above zero"),
             (self.handshake_timeout > day, "the handshake timeout may be a day at most"),
             (self.max_clock_skew > 2 * day, "the largest clock skew may be two days at most"),
+            (self.max_rejoin_bytes < MAX_DELIVERED_BYTES, "max_rejoin_bytes must hold the largest message, 16 MiB"),
+            (
+                self.rtc_local_address.is_some_and(|address| address.is_unspecified()),
+                "rtc_local_address must be one interface's address; leave it empty to use them all",
+            ),
         ];
         faults.into_iter().find(|&(found, _)| found).map_or(Ok(()), |(_, fault)| Err(Error::argument(fault)))
     }

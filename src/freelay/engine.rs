@@ -1,45 +1,61 @@
-//! One client: its life cycle, its link to the broker, and the routing of what comes in.
+//! One client: its life cycle, its link to the broker, and its timers.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem;
 use std::time::Duration;
 
 use data_encoding::HEXLOWER;
-use mqtt_protocol_core::mqtt::result_code::ConnectReturnCode;
 use zeroize::Zeroizing;
 
 use super::channels::Channel;
+use super::direct::Links;
 use super::envelope::{Envelope, EnvelopeType, Stamp};
-use super::event::Events;
+use super::event::{Events, News};
 use super::link::{KEEP_ALIVE_S, Link, LinkAction, State};
-use super::mqtt::{self, Malformed, Packet, Publish};
-use super::names::{ChannelKey, SessionId, Topic, Topics};
-use super::outbox::Outbox;
-use super::peers::{FRESH_MS, Peers, Sender};
+use super::mqtt;
+use super::names::{ChannelKey, SessionId, Topics};
+use super::outbox::{Outbox, StreamId};
+use super::peers::Peers;
 use super::presence::Beacon;
-use super::sessions::Session;
+use super::sessions::Sessions;
 use super::time::{Alarm, Clock};
-use super::{ClientState, CloseReason, Config, ConnectionId, Event, Map, Now, PeerId, Profile, Route, Stats};
-use super::{KEPT_BYTES, MAX_CHANNEL_BYTES, MAX_SESSION_BYTES};
+use super::{Backlog, ClientState, CloseReason, Config, ConnectionId, Event, Map, Now, PeerId, Profile, Route, Stats};
+use super::{MAX_CHANNEL_BYTES, MAX_DELIVERED_BYTES, MAX_SESSION_BYTES};
 use crate::{Error, Result};
 
 /// Fills a buffer with bytes that nobody can predict.
 pub type Random = Box<dyn FnMut(&mut [u8]) + Send>;
 
-/// The game's messages that wait to be published.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Backlog {
-    /// How many there are.
-    pub messages: usize,
-    /// Their size.
-    pub bytes: usize,
+/// How a message is sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sending {
+    /// It may be lost.
+    Unreliable,
+    /// In order, and never dropped in silence.
+    Reliable,
+    /// The same, and through the broker even on a connection that is direct.
+    ReliableByRelay,
+}
+
+impl Sending {
+    /// Whether it is either of the reliable ways.
+    pub fn is_reliable(self) -> bool {
+        self != Self::Unreliable
+    }
+}
+
+impl From<bool> for Sending {
+    fn from(reliable: bool) -> Self {
+        if reliable { Self::Reliable } else { Self::Unreliable }
+    }
 }
 
 /// One Freelay client, without a socket or a clock.
 ///
 /// Call [`handle_timeout`](Self::handle_timeout) when [`poll_timeout`](Self::poll_timeout) says. After any input, take
-/// the output of [`poll_transmit`](Self::poll_transmit), [`poll_action`](Self::poll_action) and
-/// [`poll_event`](Self::poll_event), in that order. A call about a channel or connection that has ended does nothing.
+/// the output of [`poll_transmit`](Self::poll_transmit), [`poll_action`](Self::poll_action),
+/// [`poll_socket_action`](Self::poll_socket_action) and [`poll_event`](Self::poll_event), in that order.
+/// A call about a channel or connection that has ended does nothing.
 pub struct Engine {
     pub(super) config: Config,
     pub(super) topics: Topics,
@@ -59,7 +75,13 @@ pub struct Engine {
     pub(super) connected_ms: i64,
     pub(super) rival_seen_at: Option<Duration>,
     pub(super) channels: BTreeMap<ChannelKey, Channel>,
-    pub(super) sessions: BTreeMap<ConnectionId, Session>,
+    pub(super) sessions: Sessions,
+    pub(super) links: Links,
+    /// Covers the extension's deadlines, which each flush sets anew.
+    pub(super) delivery_alarm: Alarm,
+    pub(super) queue_is_full: bool,
+    /// Holds one frame's plaintext.
+    pub(super) scratch: Vec<u8>,
     pub(super) session_ids: Map<SessionId, ConnectionId>,
     /// Recent requests that have ended, with the reason if they were rejected.
     pub(super) answered: VecDeque<(SessionId, Option<u8>)>,
@@ -68,7 +90,7 @@ pub struct Engine {
     /// When the broker was lost, if this client has had one since it was opened.
     lost_at: Option<Duration>,
     /// Until when a closing client goes on sending its backlog.
-    closing_until: Option<Duration>,
+    pub(super) closing_until: Option<Duration>,
     next_throttled_event: Duration,
 }
 
@@ -97,7 +119,11 @@ impl Engine {
             connected_ms: 0,
             rival_seen_at: None,
             channels: BTreeMap::new(),
-            sessions: BTreeMap::new(),
+            sessions: Sessions::default(),
+            links: Links::default(),
+            delivery_alarm: Alarm::default(),
+            queue_is_full: false,
+            scratch: Vec::new(),
             session_ids: Map::default(),
             answered: VecDeque::new(),
             last_incoming: 0,
@@ -161,6 +187,7 @@ impl Engine {
     fn finish(&mut self, reason: CloseReason) {
         let was_open = !self.is_closed() || reason != CloseReason::ClosedLocally;
         self.closing_until = None;
+        self.abandon_sessions();
         self.outbox.sign_off(&self.beacon.topic, &mut self.link, &self.config, self.clock);
         self.link.close();
         self.report_drops();
@@ -169,28 +196,32 @@ impl Engine {
         }
     }
 
-    /// Refuses a payload that receivers would drop for its size.
-    pub fn check_size(route: Route, bytes: usize) -> Result<()> {
-        let (most, what) = match route {
-            Route::Channel(_) => (MAX_CHANNEL_BYTES, "channel"),
-            Route::Connection(_) => (MAX_SESSION_BYTES, "connection"),
+    /// Refuses a payload that receivers would drop for its size. The extension splits what is `acknowledged`.
+    pub fn check_size(route: Route, bytes: usize, acknowledged: bool) -> Result<()> {
+        let (most, what, advice) = match route {
+            Route::Channel(_) => (MAX_CHANNEL_BYTES, "channel", ""),
+            Route::Connection(_) if acknowledged => (MAX_DELIVERED_BYTES, "connection", ""),
+            Route::Connection(_) => (MAX_SESSION_BYTES, "connection", ", or send it reliably to a Tickwire peer"),
         };
-        match bytes <= most {
-            true => Ok(()),
-            false => Err(Error::limit(format!("the message is {bytes} bytes, and a {what} carries {most}; split it"))),
+        let refusal = || format!("the message is {bytes} bytes, and a {what} carries {most}; split it{advice}");
+        if bytes <= most { Ok(()) } else { Err(Error::limit(refusal())) }
+    }
+
+    /// Sends a payload, reliably if `how` is `true`. One that cannot be sent, now or later, is counted in an event.
+    pub fn send(&mut self, now: Now, route: Route, payload: &[u8], how: impl Into<Sending>) {
+        self.clock.advance(now);
+        let how = how.into();
+        let channel = match route {
+            Route::Connection(id) => return self.send_on_session(id, payload, how),
+            Route::Channel(id) => self.channels.values().find(|channel| channel.id == id),
+        };
+        match channel.filter(|_| Self::check_size(route, payload.len(), false).is_ok()) {
+            Some(channel) => self.publish(channel.stream, payload, how.is_reliable()),
+            None => self.outbox.count_dropped(how.is_reliable()),
         }
     }
 
-    /// Sends a payload. One that cannot be sent, now or later, is counted in an event.
-    pub fn send(&mut self, now: Now, route: Route, payload: &[u8], reliable: bool) {
-        self.clock.advance(now);
-        let stream = match route {
-            Route::Channel(id) => self.channels.values().find(|channel| channel.id == id).map(|channel| channel.stream),
-            Route::Connection(id) => self.sessions.get(&id).and_then(Session::ready_stream),
-        };
-        let Some(stream) = stream.filter(|_| Self::check_size(route, payload.len()).is_ok()) else {
-            return self.outbox.count_dropped(reliable);
-        };
+    pub(super) fn publish(&mut self, stream: StreamId, payload: &[u8], reliable: bool) {
         self.outbox.push(stream, payload, reliable, self.link.is_up(), &self.config);
         self.outbox.flush(&mut self.link, &self.config, self.clock);
     }
@@ -204,9 +235,9 @@ impl Engine {
         }
     }
 
-    /// The game's messages that wait to be published.
+    /// What waits to be published, or for a direct link to take it. The extension keeps its own count.
     pub fn backlog(&self) -> Backlog {
-        self.outbox.backlog
+        self.outbox.backlog + self.links.backlog()
     }
 
     /// How many incoming publishes were dropped.
@@ -249,150 +280,16 @@ impl Engine {
         }
     }
 
-    /// Part of a message came, so the broker is alive.
-    pub fn handle_link_activity(&mut self, now: Now) {
-        self.clock.advance(now);
-        self.link.heard(self.clock.elapsed);
-    }
-
-    /// Bytes came from the broker, cut anywhere.
-    pub fn handle_link_bytes(&mut self, now: Now, bytes: &[u8]) {
-        self.handle_link_activity(now);
-        let mut partial = mem::take(&mut self.link.partial);
-        if partial.is_empty() {
-            let used = self.read_packets(bytes);
-            partial.extend_from_slice(&bytes[used..]);
-        } else {
-            partial.extend_from_slice(bytes);
-            let used = self.read_packets(&partial);
-            partial.drain(..used);
-            partial.shrink_to(KEPT_BYTES);
-        }
-        self.link.partial = partial;
-    }
-
-    fn read_packets(&mut self, bytes: &[u8]) -> usize {
-        let mut used = 0;
-        while self.link.is_connected() {
-            let skipped = self.link.skip.min(bytes.len() - used);
-            (self.link.skip, used) = (self.link.skip - skipped, used + skipped);
-            match mqtt::read(&bytes[used..]) {
-                Ok(Some((packet, len))) => {
-                    self.link.skip = len;
-                    self.handle_packet(packet);
-                }
-                Ok(None) => return used,
-                Err(Malformed) => self.fail("the server does not speak MQTT 3.1.1 here; check scheme and port", false),
-            }
-        }
-        bytes.len()
-    }
-
-    fn handle_packet(&mut self, packet: Packet<'_>) {
-        match (packet, self.link.state) {
-            (Packet::Connack(ConnectReturnCode::Accepted), State::AwaitingConnack { until }) => {
-                self.link.answered(self.clock.elapsed);
-                let own = [self.topics.inbox(self.me), self.topics.session(self.me, "+"), self.beacon.topic.clone()];
-                self.link.state = State::Subscribing { until, id: self.link.subscribe(&own) };
-            }
-            (Packet::Connack(code), State::AwaitingConnack { .. }) => {
-                self.fail(refusal(code), code != ConnectReturnCode::ServerUnavailable);
-            }
-            (Packet::Suback { id, granted }, State::Subscribing { id: awaited, .. }) if id == awaited => {
-                match granted {
-                    true => self.gain_link(),
-                    false => self.fail("not authorized to subscribe to the topics under fl/", true),
-                }
-            }
-            (Packet::Suback { id, granted }, _) => self.handle_channel_suback(id, granted),
-            (Packet::Pingresp, _) => self.link.answered(self.clock.elapsed),
-            (Packet::Puback(id), _) => self.outbox.handle_ack(id),
-            (Packet::Publish(publish), _) => {
-                self.link.out.extend(publish.id.into_iter().flat_map(mqtt::puback));
-                if self.link.is_up() && self.closing_until.is_none() {
-                    self.handle_publish(&publish);
-                }
-            }
-            (Packet::Oversized(id), _) => {
-                self.link.out.extend(id.into_iter().flat_map(mqtt::puback));
-                self.stats.oversized += 1;
-            }
-            (Packet::Connack(_) | Packet::Other, _) => {}
-        }
-    }
-
-    fn handle_publish(&mut self, publish: &Publish<'_>) {
-        match self.topics.parse(publish.topic) {
-            Some(Topic::Presence(peer)) => self.handle_status(publish, peer, None),
-            Some(Topic::Membership(channel, peer)) => self.handle_status(publish, peer, Some(channel)),
-            Some(Topic::Messages(channel)) => self.handle_channel_message(publish, channel),
-            Some(Topic::Inbox(peer)) if peer == self.me => self.handle_inbox(publish),
-            Some(Topic::Session(peer, session)) if peer == self.me => self.handle_frame(publish.payload, session),
-            _ => self.stats.invalid += 1,
-        }
-    }
-
-    /// Reads an envelope that is not this client's own echo. Nothing is verified yet.
-    pub(super) fn read_envelope<'a>(&mut self, publish: &Publish<'a>) -> Option<(PeerId, Envelope<'a>)> {
-        let envelope = Envelope::parse(publish.payload);
-        self.stats.invalid += u64::from(envelope.is_none() && !publish.payload.is_empty());
-        envelope.map(|envelope| (PeerId::of(envelope.sender), envelope)).filter(|(id, _)| *id != self.me)
-    }
-
-    /// Whether a time is one that some tolerated clock could have shown lately.
-    pub(super) fn is_within_skew(&self, time: i64, lately_ms: i64) -> bool {
-        (time - self.clock.unix_ms()).abs() <= self.config.max_clock_skew.as_millis() as i64 + lately_ms
-    }
-
-    /// Puts a channel message or a request through every check. `last` finds the last stamp accepted on its topic.
-    pub(super) fn admit(
-        &mut self,
-        publish: &Publish<'_>,
-        envelope: &Envelope<'_>,
-        id: PeerId,
-        last: impl Fn(&mut Sender) -> &mut Stamp,
-    ) -> Option<super::Peer> {
-        let (stamp, clock) = (envelope.stamp, self.clock);
-        let refused = if self.muted.contains(&id) {
-            &mut self.stats.muted
-        } else if !self.is_within_skew(stamp.unix_ms, FRESH_MS) {
-            &mut self.stats.stale
-        } else {
-            let sender = self.peers.verify(id, envelope, publish.topic, clock, &mut self.stats)?;
-            let revived = sender.observe(envelope, !publish.retain, clock);
-            let limit = self.config.inbound_limit_per_peer;
-            if stamp <= *last(sender) {
-                &mut self.stats.replayed
-            } else if !sender.is_fresh(stamp.unix_ms, clock) {
-                &mut self.stats.stale
-            } else {
-                *last(sender) = stamp;
-                let (peer, allowed) =
-                    (sender.peer, sender.budget.try_spend(limit, publish.payload.len(), clock.elapsed));
-                if revived {
-                    self.review_peer(id);
-                }
-                if allowed {
-                    return Some(peer);
-                }
-                &mut self.stats.rate_limited
-            }
-        };
-        *refused += 1;
-        None
-    }
-
-    fn gain_link(&mut self) {
-        let now = self.clock.elapsed;
-        self.link.state = State::Up { since: now };
+    pub(super) fn gain_link(&mut self) {
+        self.link.state = State::Up { since: self.clock.elapsed };
         let lost_at = self.lost_at.take();
         self.events.push(if lost_at.is_some() { Event::Reconnected } else { Event::Opened });
         self.subscribe_channels();
         self.start_presence();
-        self.restore_sessions(lost_at.map(|lost_at| now - lost_at));
+        self.restore_sessions(lost_at);
     }
 
-    fn fail(&mut self, reason: &str, for_good: bool) {
+    pub(super) fn fail(&mut self, reason: &str, for_good: bool) {
         self.lose_link(format!("{}: {reason}", self.link.broker_name()), for_good);
     }
 
@@ -419,7 +316,8 @@ impl Engine {
     pub fn poll_timeout(&self) -> Option<Duration> {
         let outbox = &self.outbox;
         let deadlines = [self.link.deadline(), self.alarm.time(), outbox.alarm.time(), outbox.ack_deadline()];
-        deadlines.into_iter().chain([self.closing_until]).flatten().min()
+        let others = [self.delivery_alarm.time(), self.links.deadline(), self.closing_until];
+        deadlines.into_iter().chain(others).flatten().min()
     }
 
     /// Does whatever is due. Calling it early is harmless.
@@ -431,6 +329,8 @@ impl Engine {
         } else if self.outbox.ack_deadline().is_some_and(|deadline| deadline <= now) {
             self.fail("the broker has stopped acknowledging", false);
         }
+        self.links.handle_timeout(now);
+        self.serve_links();
         if self.alarm.rings(now) {
             self.review_presence();
             self.review_sessions();
@@ -442,9 +342,15 @@ impl Engine {
         self.clock.advance(now);
         let now = self.clock.elapsed;
         self.link.unsent = unsent;
-        self.outbox.flush(&mut self.link, &self.config, self.clock);
-        if self.closing_until.is_some_and(|until| until <= now || self.outbox.is_delivered()) {
-            self.finish(CloseReason::ClosedLocally);
+        loop {
+            self.flush();
+            let is_done = self.sessions.is_empty() && self.outbox.is_delivered();
+            if self.closing_until.is_some_and(|until| until <= now || is_done) {
+                self.finish(CloseReason::ClosedLocally);
+            }
+            if !self.serve_links() {
+                break;
+            }
         }
         if self.outbox.throttled && now >= self.next_throttled_event {
             self.next_throttled_event = now + Duration::from_secs(1);
@@ -480,16 +386,10 @@ impl Engine {
 
     /// The next event, with its payload if it is a message.
     pub fn poll_event(&mut self) -> Option<(Event, &[u8])> {
-        self.events.pop()
+        self.poll_news().map(|news| (news.event, news.payload))
     }
-}
 
-fn refusal(code: ConnectReturnCode) -> &'static str {
-    match code {
-        ConnectReturnCode::BadUserNameOrPassword => "bad credentials; check broker_username and broker_password",
-        ConnectReturnCode::NotAuthorized => "not authorized; check broker_username and broker_password",
-        ConnectReturnCode::UnacceptableProtocolVersion => "the broker does not accept MQTT 3.1.1",
-        ConnectReturnCode::IdentifierRejected => "the broker does not accept a random client id",
-        ConnectReturnCode::ServerUnavailable | ConnectReturnCode::Accepted => "the broker is unavailable",
+    pub(crate) fn poll_news(&mut self) -> Option<News<'_>> {
+        self.events.pop()
     }
 }

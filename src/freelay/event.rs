@@ -140,10 +140,18 @@ pub enum Event {
     ConnectionRequested(ConnectionId, Peer),
     /// The session can carry messages.
     Ready(ConnectionId, Peer),
-    /// The peer, or this client, is without its broker.
+    /// The peer, or this client, is without its broker, and there is no direct link.
     Interrupted(ConnectionId),
-    /// Both are back.
+    /// There is a way to the peer again.
     Resumed(ConnectionId),
+    /// The session has gone direct, and whether that is through a TURN server.
+    Upgraded(ConnectionId, bool),
+    /// The session is back on the relay, for this reason.
+    FellBack(ConnectionId, String),
+    /// No direct link came about, for this reason. The session carries on.
+    UpgradeFailed(ConnectionId, String),
+    /// The session is about to end with this many reliable messages that its peer has not acknowledged.
+    Unacknowledged(ConnectionId, u64),
     /// The session, or the attempt at one, has ended.
     ConnectionClosed(ConnectionId, PeerId, CloseReason),
     /// This many messages were dropped because the game did not poll.
@@ -173,33 +181,50 @@ pub struct Stats {
     pub crowded_out: u64,
 }
 
+/// An event as it leaves the engine.
+pub(crate) struct News<'a> {
+    pub event: Event,
+    pub payload: &'a [u8],
+    /// Whether it is a message whose sender counts it as delivered, so that nothing may drop it now.
+    pub is_acknowledged: bool,
+}
+
 /// Events that wait to be polled, with their messages' bytes side by side.
 #[derive(Default)]
 pub(super) struct Events {
-    queue: VecDeque<(Event, Range<usize>)>,
-    pub bytes: Vec<u8>,
+    queue: VecDeque<(Event, Range<usize>, bool)>,
+    bytes: Vec<u8>,
 }
 
 impl Events {
     pub fn push(&mut self, event: Event) {
-        self.queue.push_back((event, 0..0));
+        self.queue.push_back((event, 0..0, false));
     }
 
-    /// Adds a message whose payload is what was appended to `bytes` from `start` on.
-    pub fn push_message(&mut self, route: Route, peer: Peer, start: usize) {
-        self.queue.push_back((Event::Message(route, peer), start..self.bytes.len()));
+    pub fn push_message(&mut self, route: Route, peer: Peer, payload: &[u8]) {
+        self.push_payload(Event::Message(route, peer), payload, false);
+    }
+
+    pub fn push_acknowledged(&mut self, route: Route, peer: Peer, payload: &[u8]) {
+        self.push_payload(Event::Message(route, peer), payload, true);
+    }
+
+    fn push_payload(&mut self, event: Event, payload: &[u8], is_acknowledged: bool) {
+        let start = self.bytes.len();
+        self.bytes.extend_from_slice(payload);
+        self.queue.push_back((event, start..self.bytes.len(), is_acknowledged));
     }
 
     pub fn is_empty(&self) -> bool {
         self.queue.is_empty()
     }
 
-    pub fn pop(&mut self) -> Option<(Event, &[u8])> {
-        let Some((event, range)) = self.queue.pop_front() else {
+    pub fn pop(&mut self) -> Option<News<'_>> {
+        let Some((event, range, is_acknowledged)) = self.queue.pop_front() else {
             self.bytes.clear();
             self.bytes.shrink_to(KEPT_BYTES);
             return None;
         };
-        Some((event, &self.bytes[range]))
+        Some(News { event, payload: &self.bytes[range], is_acknowledged })
     }
 }

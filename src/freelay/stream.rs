@@ -20,10 +20,23 @@ const BURST: Duration = Duration::from_millis(500);
 pub(super) struct Message {
     /// The order of sending, across streams.
     pub ticket: u64,
-    pub reliable: bool,
+    /// `RELIABLE` or `UNRELIABLE`, also on a channel, or `SEGMENT`.
+    pub kind: FrameType,
     pub bytes: Vec<u8>,
     /// When `bytes` became an envelope or a frame. A resend repeats them, so that receivers can drop a duplicate.
     pub sealed_at: Option<Duration>,
+}
+
+impl Message {
+    /// Whether it is a reliable message of the game's.
+    pub fn is_reliable(&self) -> bool {
+        self.kind == FrameType::RELIABLE
+    }
+
+    /// Whether the broker should acknowledge it.
+    pub fn wants_receipt(&self) -> bool {
+        self.kind != FrameType::UNRELIABLE
+    }
 }
 
 pub(super) enum Seal {
@@ -84,7 +97,11 @@ impl Stream {
     /// When the pace lets `message` go. A broker lets QoS 0 overtake its queue, and the receiver would then drop what
     /// was overtaken, so an unreliable message waits until that queue should be empty.
     pub fn paced_until(&self, message: &Message, reliable_per_sec: u32) -> Duration {
-        self.pace.within_at(if message.reliable { BURST } else { bucket::cost(WINDOW, reliable_per_sec).min(BURST) })
+        self.pace.within_at(if message.wants_receipt() {
+            BURST
+        } else {
+            bucket::cost(WINDOW, reliable_per_sec).min(BURST)
+        })
     }
 
     pub fn published_size(&self, message: &Message) -> usize {

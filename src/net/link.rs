@@ -1,6 +1,7 @@
 //! What the event loop and every kind of link know of each other.
 
 use std::collections::VecDeque;
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -40,6 +41,7 @@ pub(super) type Emit<'a> = &'a mut dyn FnMut(NetEvent<'_>);
 pub(super) enum Outgoing<'a> {
     Text(&'a str),
     Binary(&'a [u8]),
+    Datagram(SocketAddr, &'a [u8]),
     Ping,
 }
 
@@ -47,7 +49,7 @@ impl<'a> Outgoing<'a> {
     pub fn payload(self) -> &'a [u8] {
         match self {
             Self::Text(text) => text.as_bytes(),
-            Self::Binary(bytes) => bytes,
+            Self::Binary(bytes) | Self::Datagram(_, bytes) => bytes,
             Self::Ping => &[],
         }
     }
@@ -113,16 +115,20 @@ pub(super) enum Fate {
 /// A link as the event loop drives it.
 pub(super) trait Link: Send {
     /// Queues a message.
-    fn send(&mut self, message: Outgoing<'_>);
+    fn send(&mut self, _message: Outgoing<'_>) {}
 
     /// How many bytes are queued.
-    fn unsent_bytes(&self) -> usize;
+    fn unsent_bytes(&self) -> usize {
+        0
+    }
 
     /// Moves to the host's next address, if this kind of link can.
     fn next_address(&mut self, _shared: &Shared) {}
 
     /// Starts a silent, graceful end. Returns whether the link needs more turns for it.
-    fn close(&mut self) -> bool;
+    fn close(&mut self) -> bool {
+        false
+    }
 
     /// Whether the link is closing and has bytes left to write.
     fn is_draining(&self) -> bool {
@@ -130,13 +136,17 @@ pub(super) trait Link: Send {
     }
 
     /// Writes a bounded amount of what is queued. Returns whether the queue got shorter.
-    fn flush(&mut self) -> bool;
+    fn flush(&mut self) -> bool {
+        false
+    }
 
     /// When the link next needs a turn even if its sockets stay quiet.
-    fn due(&self, now: Instant) -> Option<Instant>;
+    fn due(&self, _now: Instant) -> Option<Instant> {
+        None
+    }
 
     /// Notes an event on one of the link's sockets.
-    fn note(&mut self, slot: usize, event: &Event);
+    fn note(&mut self, _slot: usize, _event: &Event) {}
 
     /// Does a bounded amount of work, reading through `scratch`.
     fn advance(&mut self, shared: &Shared, now: Instant, scratch: &mut [u8], emit: Emit) -> Fate;

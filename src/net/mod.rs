@@ -11,16 +11,19 @@ mod exchange;
 mod link;
 mod lookup;
 mod pool;
+mod port;
 mod reactor;
 mod simulator;
 mod talk;
 mod tap;
 mod tcp;
 mod tls;
+/// cbindgen:ignore
 mod transport;
 mod upgrade;
 mod websocket;
 
+use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -28,6 +31,8 @@ pub use address::{Address, AddressError, Scheme};
 pub use error::{NetError, NetErrorKind};
 pub use link::LinkId;
 pub use lookup::Resolve;
+#[cfg(feature = "webrtc")]
+pub use port::local_addresses;
 pub use reactor::{Net, Waker};
 pub use simulator::{Delivery, Direction, LinkConditions, LinkSimulator};
 pub use tap::NetMonitor;
@@ -57,7 +62,7 @@ impl Default for NetConfig {
     }
 }
 
-/// Something that happened on a link. `Response`, `Closed` and `Failed` are its last event.
+/// Something that happened on a link. `Response`, `Resolved`, `Closed` and `Failed` are its last event.
 #[derive(Debug)]
 pub enum NetEvent<'a> {
     /// A WebSocket, stream or datagram link is ready. HTTP requests do not report this.
@@ -69,6 +74,10 @@ pub enum NetEvent<'a> {
     Text(&'a str),
     /// A WebSocket binary message, some bytes of a stream, or one datagram.
     Binary(&'a [u8]),
+    /// A datagram that came to a port from this address.
+    Datagram(SocketAddr, &'a [u8]),
+    /// The addresses that a lookup found, best first. There is at least one.
+    Resolved(Vec<SocketAddr>),
     /// A WebSocket's peer is alive: a ping or part of a message arrived.
     Activity,
     /// A WebSocket pong.

@@ -1,6 +1,8 @@
 //! The event loop that owns every link.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,6 +12,7 @@ use super::exchange::{Exchange, request_head};
 use super::link::{Fate, Link, LinkId, Outbox, Outgoing, Shared};
 use super::lookup::Resolver;
 use super::pool::Pool;
+use super::port::{Port, Query};
 use super::talk::Protocol;
 use super::tap::{Medium, Order, Tap};
 use super::tcp::TcpLink;
@@ -155,6 +158,26 @@ impl Net {
         id
     }
 
+    /// Opens a UDP socket on a free port of a local address, for datagrams to and from anyone. It is ready at once.
+    pub fn open_port(&mut self, address: IpAddr) -> io::Result<(LinkId, SocketAddr)> {
+        let id = self.new_id(Medium::Webrtc);
+        let (port, bound) = Port::bind(&self.shared, id, address).inspect_err(|_| self.tap.remove(id))?;
+        self.links.insert(id, Box::new(port));
+        Ok((id, bound))
+    }
+
+    /// Sends a datagram from a port.
+    pub fn send_to(&mut self, port: LinkId, to: SocketAddr, bytes: &[u8]) {
+        self.send(port, Outgoing::Datagram(to, bytes));
+    }
+
+    /// Looks a host up, which ends in `Resolved` or `Failed`. The caller aborts a lookup that is late.
+    pub fn resolve(&mut self, host: &str, port: u16) -> LinkId {
+        let id = self.new_id(Medium::Webrtc);
+        self.links.insert(id, Box::new(Query(self.shared.resolver.start(&Endpoint { host: host.into(), port }))));
+        id
+    }
+
     /// Queues a WebSocket text message. On a stream or datagram link it is sent as bytes.
     pub fn send_text(&mut self, link: LinkId, text: &str) {
         self.send(link, Outgoing::Text(text));
@@ -283,6 +306,7 @@ impl Net {
             }
             Order::Text(text) => self.write(id, Outgoing::Text(&text)),
             Order::Binary(bytes) => self.write(id, Outgoing::Binary(&bytes)),
+            Order::Datagram(to, bytes) => self.write(id, Outgoing::Datagram(to, &bytes)),
             Order::Ping => self.write(id, Outgoing::Ping),
             Order::Close if self.links.get_mut(&id).is_some_and(|link| link.close()) => {}
             Order::Close => self.abort(id),

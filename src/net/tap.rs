@@ -1,6 +1,7 @@
 //! What all of a [`Net`](super::Net)'s traffic passes through: the counters, and the link simulator.
 
 use std::collections::BTreeMap;
+use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -15,6 +16,14 @@ pub(super) enum Medium {
     Http,
     Socket,
     Udp,
+    /// The ports and lookups of direct links.
+    Webrtc,
+}
+
+impl Medium {
+    fn has_datagrams(self) -> bool {
+        matches!(self, Self::Udp | Self::Webrtc)
+    }
 }
 
 /// One of the caller's calls, on its way through the simulator.
@@ -23,6 +32,7 @@ pub(super) enum Order {
     Dial(Box<TcpLink>),
     Text(String),
     Binary(Vec<u8>),
+    Datagram(SocketAddr, Vec<u8>),
     Ping,
     Close,
 }
@@ -31,6 +41,7 @@ pub(super) enum Order {
 enum News {
     Text(String),
     Binary(Vec<u8>),
+    Datagram(SocketAddr, Vec<u8>),
     Response(u16, Vec<u8>),
     Closed(Option<u16>, String),
     Plain(NetEvent<'static>),
@@ -39,7 +50,7 @@ enum News {
 #[derive(Clone, Copy, Default)]
 struct Readings {
     /// By medium.
-    traffic: [Traffic; 3],
+    traffic: [Traffic; 4],
     unsent_bytes: usize,
     held: usize,
     losses: u64,
@@ -77,7 +88,7 @@ impl NetMonitor {
     /// Fills in the network's part of the statistics.
     pub fn report(&self, stats: &mut Statistics) {
         let Readings { traffic, unsent_bytes, held, losses } = *lock(&self.board.readings);
-        [stats.http, stats.socket, stats.udp] = traffic;
+        [stats.http, stats.socket, stats.udp, stats.webrtc] = traffic;
         (stats.unsent_bytes, stats.simulator_held, stats.simulator_losses) = (unsent_bytes as u64, held as u64, losses);
     }
 }
@@ -142,7 +153,7 @@ impl Tap {
     /// Gives an order to the simulator.
     pub fn hold(&mut self, link: LinkId, bytes: usize, order: Order) {
         if let Some(&medium) = self.media.get(&link) {
-            let is_datagram = medium == Medium::Udp && !matches!(order, Order::Close);
+            let is_datagram = medium.has_datagrams() && !matches!(order, Order::Close);
             self.up.send(self.start.elapsed(), link, delivery(is_datagram), bytes, order);
         }
     }
@@ -179,6 +190,8 @@ impl Tap {
             NetEvent::Activity => News::Plain(NetEvent::Activity),
             NetEvent::Opened { addresses } => News::Plain(NetEvent::Opened { addresses }),
             NetEvent::Pong => News::Plain(NetEvent::Pong),
+            NetEvent::Resolved(found) => News::Plain(NetEvent::Resolved(found)),
+            NetEvent::Datagram(from, bytes) => News::Datagram(from, bytes.into()),
             NetEvent::Failed(error) => News::Plain(NetEvent::Failed(error)),
             NetEvent::Text(text) => News::Text(text.into()),
             NetEvent::Binary(bytes) => News::Binary(bytes.into()),
@@ -187,8 +200,8 @@ impl Tap {
         };
         match news {
             // A UDP socket opens and fails on this machine, with no message on the link.
-            News::Plain(event) if medium == Medium::Udp => self.deliver(link, event, emit),
-            _ => self.down.send(self.start.elapsed(), link, delivery(medium == Medium::Udp), bytes.unwrap_or(0), news),
+            News::Plain(event) if medium.has_datagrams() => self.deliver(link, event, emit),
+            _ => self.down.send(self.start.elapsed(), link, delivery(medium.has_datagrams()), bytes.unwrap_or(0), news),
         }
     }
 
@@ -198,6 +211,7 @@ impl Tap {
             match news {
                 News::Text(text) => self.deliver(link, NetEvent::Text(&text), emit),
                 News::Binary(bytes) => self.deliver(link, NetEvent::Binary(&bytes), emit),
+                News::Datagram(from, bytes) => self.deliver(link, NetEvent::Datagram(from, &bytes), emit),
                 News::Response(status, body) => self.deliver(link, NetEvent::Response { status, body: &body }, emit),
                 News::Closed(code, reason) => self.deliver(link, NetEvent::Closed { code, reason: &reason }, emit),
                 News::Plain(event) => self.deliver(link, event, emit),
@@ -215,7 +229,10 @@ impl Tap {
             traffic.bytes_received += bytes as u64;
             traffic.messages_received += 1;
         }
-        if matches!(event, NetEvent::Response { .. } | NetEvent::Closed { .. } | NetEvent::Failed(_)) {
+        if matches!(
+            event,
+            NetEvent::Response { .. } | NetEvent::Resolved(_) | NetEvent::Closed { .. } | NetEvent::Failed(_)
+        ) {
             self.remove(link);
         }
         emit(link, event);
@@ -227,6 +244,7 @@ impl From<Outgoing<'_>> for Order {
         match message {
             Outgoing::Text(text) => Self::Text(text.into()),
             Outgoing::Binary(bytes) => Self::Binary(bytes.into()),
+            Outgoing::Datagram(to, bytes) => Self::Datagram(to, bytes.into()),
             Outgoing::Ping => Self::Ping,
         }
     }
@@ -240,7 +258,9 @@ fn delivery(is_datagram: bool) -> Delivery {
 fn size(event: &NetEvent) -> Option<usize> {
     match event {
         NetEvent::Text(text) => Some(text.len()),
-        NetEvent::Binary(bytes) | NetEvent::Response { body: bytes, .. } => Some(bytes.len()),
+        NetEvent::Binary(bytes) | NetEvent::Datagram(_, bytes) | NetEvent::Response { body: bytes, .. } => {
+            Some(bytes.len())
+        }
         _ => None,
     }
 }

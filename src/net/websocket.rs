@@ -117,7 +117,7 @@ impl WebSocket {
         let payload = self.staging.split().freeze();
         let frame = match message {
             Outgoing::Text(_) => Frame::message(payload, OpCode::Data(Data::Text), true),
-            Outgoing::Binary(_) => Frame::message(payload, OpCode::Data(Data::Binary), true),
+            Outgoing::Binary(_) | Outgoing::Datagram(..) => Frame::message(payload, OpCode::Data(Data::Binary), true),
             Outgoing::Ping => Frame::ping(payload),
         };
         self.write(Message::Frame(frame), outbox);

@@ -135,6 +135,23 @@ static void lobby(player *ann, player *bob) {
     CHECK(!muted && !meta);
 }
 
+static void direct(player *ann, player *bob, uint32_t dialled) {
+    DO(tickwire_freelay_upgrade_to_rtc(ann->client, dialled));
+    const tickwire_event *event = expect(ann, TICKWIRE_EVENT_TRANSPORT_CHANGED);
+    CHECK(event->id == dialled && event->state == TICKWIRE_TRANSPORT_RTC && equals(event->name, "rtc"));
+    uint32_t answered = expect(bob, TICKWIRE_EVENT_TRANSPORT_CHANGED)->id;
+    DO(tickwire_freelay_send(ann->client, dialled, &state, true));
+    tickwire_connection_info info = {.size = sizeof info};
+    DO(tickwire_freelay_connection_info(ann->client, dialled, &info));
+    CHECK(info.peer_kind == TICKWIRE_PEER_KIND_TICKWIRE && info.rtc_enabled && info.unacknowledged > 0);
+    check_state(expect(bob, TICKWIRE_EVENT_CONNECTION_MESSAGE)->payload);
+
+    DO(tickwire_freelay_set_rtc_enabled(bob->client, answered, false));
+    event = expect(ann, TICKWIRE_EVENT_UPGRADE_FAILED);
+    DO(tickwire_freelay_connection_info(ann->client, dialled, &info));
+    CHECK(event->id == dialled && event->text.len > 0 && info.transport == TICKWIRE_TRANSPORT_RELAY);
+}
+
 static void session(player *ann, player *bob) {
     uint32_t dialled, found;
     DO(tickwire_freelay_connect_peer(ann->client, TICKWIRE_STR(bob->me.peer_id), &dialled));
@@ -156,6 +173,7 @@ static void session(player *ann, player *bob) {
     DO(tickwire_freelay_connection_info(bob->client, found, &info));
     CHECK(found == answered && info.state == TICKWIRE_SESSION_READY);
     CHECK(memcmp(&info.peer, &ann->me, sizeof ann->me) == 0 && info.last_received_msec <= status(bob).now_msec);
+    direct(ann, bob, dialled);
     DO(tickwire_freelay_close_connection(bob->client, answered));
     CHECK(expect(ann, TICKWIRE_EVENT_CONNECTION_CLOSED)->reason == TICKWIRE_CLOSE_CLOSED_BY_PEER);
     DO(tickwire_freelay_get_connection(ann->client, TICKWIRE_STR(bob->me.peer_id), &found));
@@ -184,6 +202,7 @@ int main(int argc, char **argv) {
     url = (tickwire_text){TICKWIRE_STR(argv[1])};
     base.broker_urls = &url;
     base.handshake_timeout_ms = 60000;
+    base.rtc_local_address = (tickwire_text){TICKWIRE_STR("127.0.0.1")};
 #ifdef __linux__
     int threads_before = threads(), descriptors_before = descriptors();
 #endif

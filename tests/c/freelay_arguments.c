@@ -52,6 +52,10 @@ static void creating(void) {
     REFUSED_CONFIG(broker_url_count = 0, "broker");
     REFUSED_CONFIG(broker_urls = (&(tickwire_text){TICKWIRE_STR("ftp://localhost")}), "mqtt://");
     REFUSED_CONFIG(reliable_qos = 7, "reliable_qos");
+    REFUSED_CONFIG(ice_server_count = 1, "ice_servers is NULL");
+    REFUSED_CONFIG(rtc_local_address = ((tickwire_text){TICKWIRE_STR("127.0.0.1:9")}), "rtc_local_address");
+    REFUSED_CONFIG(rtc_local_address = ((tickwire_text){TICKWIRE_STR("0.0.0.0")}), "rtc_local_address");
+    REFUSED_CONFIG(max_rejoin_bytes = 1000, "max_rejoin_bytes");
 }
 
 // Every call that names a channel or a connection, with one that there is not.
@@ -63,6 +67,9 @@ static void with_id(uint32_t id, int32_t code, const char *cause) {
     REFUSED(tickwire_freelay_close_connection(client, id));
     REFUSED(tickwire_freelay_send(client, id, &one, true));
     REFUSED(tickwire_freelay_send_relay(client, id, &one));
+    REFUSED(tickwire_freelay_upgrade_to_rtc(client, id));
+    REFUSED(tickwire_freelay_set_rtc_enabled(client, id, true));
+    REFUSED(tickwire_freelay_set_rtc_ice_servers(client, id, NULL, 0));
     REFUSED(tickwire_freelay_channel_info(client, id, &(tickwire_channel_info){.size = sizeof(tickwire_channel_info)}));
     REFUSED(tickwire_freelay_connection_info(client, id,
                                              &(tickwire_connection_info){.size = sizeof(tickwire_connection_info)}));
@@ -117,5 +124,13 @@ int main(void) {
     INVALID(tickwire_freelay_channel_info(client, channel, NULL), "info is NULL");
     INVALID(tickwire_freelay_send(client, channel, NULL, true), "payload is NULL");
     INVALID(tickwire_freelay_send(client, channel, &(tickwire_payload){.node_count = 1}, true), "payload.nodes is NULL");
+
+    uint32_t call;
+    CHECK(tickwire_freelay_connect_peer(client, TICKWIRE_STR(peer.peer_id), &call) == TICKWIRE_OK);
+    INVALID(tickwire_freelay_set_rtc_ice_servers(client, call, NULL, 1), "servers is NULL");
+    INVALID(tickwire_freelay_set_rtc_ice_servers(client, call, &(tickwire_ice_server){.url = {NOT_UTF8}}, 1), "UTF-8");
+    INVALID(tickwire_freelay_set_rtc_ice_servers(client, call, &(tickwire_ice_server){.url = broker}, 1), "stun:host");
+    CHECK(tickwire_freelay_set_rtc_enabled(client, call, false) == TICKWIRE_OK);
+    FAILS(INVALID_STATE, tickwire_freelay_upgrade_to_rtc(client, call), "rtc_enabled");
     tickwire_freelay_destroy(client);
 }

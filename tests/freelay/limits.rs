@@ -11,7 +11,11 @@ fn per_second(max_publishes_per_sec: u32, max_bytes_per_sec: u32) -> RateLimit {
 #[test]
 fn ten_thousand_reliable_sends_in_one_frame_arrive_in_order() {
     let lobby = (Sim::lobby(&[config(), config()]), Route::Channel(LOBBY));
-    for (mut sim, route) in [lobby, (Sim::session([config(), config()]), Route::Connection(DIALLED))] {
+    for (mut sim, route) in [
+        lobby,
+        (Sim::session([config(), godot()]), Route::Connection(DIALLED)),
+        (Sim::session([config(), config()]), Route::Connection(DIALLED)),
+    ] {
         sim.send(0, route, 0..10_000, true);
         sim.send(0, route, 10_000..10_001, false);
         sim.run(11.0);
@@ -129,7 +133,7 @@ fn the_inbound_limit_is_for_each_sender() {
     sim.run(1.0);
     assert_eq!((&sim.clients[0].messages, sim.clients[0].engine.stats().rate_limited), (&numbered(0..7), 15));
 
-    let mut sim = Sim::session([config(), guarded()]);
+    let mut sim = Sim::session([godot(), guarded()]);
     sim.send(0, Route::Connection(DIALLED), 0..20, true);
     sim.run(1.0);
     assert_eq!(sim.clients[1].messages, numbered(0..5));

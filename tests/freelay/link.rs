@@ -129,7 +129,7 @@ fn closing_sends_the_backlog_then_signs_off_with_no_will() {
     sim.act(0, |engine, now| engine.close(now, secs(5.0)));
     sim.run(30.0);
     assert_eq!(sim.close_reason(1), Some(CloseReason::ClosedByPeer(4)));
-    assert_eq!((sim.names(0), &sim.clients[1].messages), ("ConnectionClosed Left Closed".into(), &numbered(0..100)));
+    assert_eq!((sim.names(0), &sim.clients[1].messages), ("Left ConnectionClosed Closed".into(), &numbered(0..100)));
     assert_eq!(sim.names(1), "PeerLeft ConnectionClosed");
     let last = sim.broker.retained(&sim.topics.presence(sim.clients[0].id)).unwrap();
     assert!(Envelope::parse(&last.payload).is_some_and(|offline| offline.body[0] == 0 && offline.stamp.seq > 0));

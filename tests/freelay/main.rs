@@ -4,8 +4,13 @@
 mod capped;
 mod channels;
 mod clocks;
+mod delivery;
+#[cfg(feature = "webrtc")]
+mod direct;
 mod hostile;
 mod limits;
 mod link;
 mod sessions;
 mod sim;
+#[cfg(feature = "webrtc")]
+mod storms;

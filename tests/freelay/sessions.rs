@@ -102,7 +102,7 @@ fn keepalives_hold_an_idle_session_open() {
     sim.broker.log.clear();
     sim.run(3600.0);
     assert_eq!((sim.names(0), sim.names(1), sim.published("/s/").len()), ("".into(), "".into(), 2 * 240));
-    let (_, heard) = sim.clients[0].engine.last_received().next().unwrap();
+    let heard = sim.clients[0].engine.connections().next().unwrap().last_received;
     assert!(sim.time - heard < secs(15.0));
 }
 

@@ -1,5 +1,8 @@
 //! Clients and a broker joined by a network with a fixed delay, on a clock that jumps to the next deadline.
 
+#[path = "udp.rs"]
+mod udp;
+
 use std::collections::VecDeque;
 use std::ops::Range;
 use std::time::Duration;
@@ -9,6 +12,8 @@ use tickwire::freelay::{
     ChannelId, CloseReason, Config, ConnectionId, Engine, Event, LinkAction, Now, PeerId, Profile, Route,
 };
 use tickwire_sandbox::broker::{ClientId, Message, Output, Server, Settings};
+
+use self::udp::Udp;
 
 pub const APP: &str = "test-game";
 pub const LOBBY: ChannelId = ChannelId(1);
@@ -23,6 +28,11 @@ pub fn secs(seconds: f64) -> Duration {
 
 pub fn config() -> Config {
     Config { app_id: APP.into(), auto_accept_peers: true, ..Config::default() }
+}
+
+/// A client that does only what the Godot addon does.
+pub fn godot() -> Config {
+    Config { delivery_extension: false, ..config() }
 }
 
 pub fn profile(number: usize) -> Profile {
@@ -64,6 +74,10 @@ pub struct Sim {
     pub reachable: [bool; 2],
     pub clients: Vec<Client>,
     pub topics: Topics,
+    pub udp: Udp,
+    /// The share of session frames that the broker takes and does not deliver.
+    pub frame_loss: f64,
+    pub random: fastrand::Rng,
     /// The client of each connection ever made.
     owners: Vec<usize>,
     wire: VecDeque<(Duration, ClientId, Packet)>,
@@ -77,6 +91,9 @@ impl Sim {
             reachable: [true; 2],
             clients: Vec::new(),
             topics: Topics::new(APP),
+            udp: Udp::default(),
+            frame_loss: 0.0,
+            random: fastrand::Rng::with_seed(0),
             owners: Vec::new(),
             wire: VecDeque::new(),
         }
@@ -175,7 +192,10 @@ impl Sim {
     }
 
     pub fn reliable_dropped(&self, client: usize) -> u64 {
-        let count = |event: &Event| if let Event::ReliableDropped(count) = event { *count } else { 0 };
+        let count = |event: &Event| match event {
+            Event::ReliableDropped(count) | Event::Unacknowledged(_, count) => *count,
+            _ => 0,
+        };
         self.clients[client].events.iter().map(count).sum()
     }
 
@@ -187,12 +207,14 @@ impl Sim {
 
     /// Has the broker drop a client's connection.
     pub fn kick(&mut self, client: usize) {
-        self.broker.close(self.clients[client].socket.unwrap());
+        self.clients[client].socket.into_iter().for_each(|socket| self.broker.close(socket));
     }
 
     pub fn kill_broker(&mut self) {
         self.reachable = [false; 2];
+        let log = std::mem::take(&mut self.broker.log);
         self.broker = Server::new(self.broker.settings.clone());
+        self.broker.log = log;
         self.wire.clear();
         let sockets = self.clients.iter().filter_map(|client| client.socket);
         self.wire.extend(sockets.map(|socket| (self.time, socket, Packet::DownEnds)));
@@ -214,6 +236,12 @@ impl Sim {
         self.broker.log.iter().filter(|message| message.topic.contains(part)).cloned().collect()
     }
 
+    /// The type and counter of each frame that was published for a client.
+    pub fn frames_to(&self, client: usize) -> Vec<(u8, u64)> {
+        let header = |frame: Message| (frame.payload[1], u64::from_be_bytes(frame.payload[2..10].try_into().unwrap()));
+        self.published(&format!("{}/s/", self.clients[client].id)).into_iter().map(header).collect()
+    }
+
     pub fn run(&mut self, seconds: f64) {
         let end = self.time + secs(seconds);
         loop {
@@ -227,8 +255,14 @@ impl Sim {
                 self.deliver(socket, packet);
                 continue;
             }
+            if let Some(datagram) = self.udp.arrived(self.time) {
+                if self.clients[datagram.client].alive {
+                    self.act(datagram.client, |engine, now| datagram.deliver(engine, now));
+                }
+                continue;
+            }
             let deadline = |client: &Client| client.engine.poll_timeout().filter(|_| client.alive);
-            let others = [self.broker.next_deadline(), self.wire.front().map(|(due, ..)| *due)];
+            let others = [self.broker.next_deadline(), self.wire.front().map(|(due, ..)| *due), self.udp.deadline()];
             let next = self.clients.iter().map(deadline).chain(others).flatten().min();
             self.time = next.unwrap_or(end).clamp(self.time, end);
             if next.is_none_or(|next| next > end) {
@@ -253,9 +287,15 @@ impl Sim {
             _ if client.socket != Some(socket) => {}
             Packet::Down(_) if client.deaf => {}
             // In two pieces, since a socket may cut anywhere.
-            Packet::Down(bytes) => self.act(owner, |engine, now| {
-                bytes.chunks(bytes.len() / 2 + 1).for_each(|piece| engine.handle_link_bytes(now, piece));
-            }),
+            Packet::Down(mut bytes) => {
+                // A frame whose tag is spoilt is acknowledged to the broker, and then dropped.
+                if self.random.f64() < self.frame_loss && bytes.windows(3).take(64).any(|part| part == b"/s/") {
+                    *bytes.last_mut().unwrap() ^= 1;
+                }
+                self.act(owner, |engine, now| {
+                    bytes.chunks(bytes.len() / 2 + 1).for_each(|piece| engine.handle_link_bytes(now, piece));
+                });
+            }
             Packet::DownEnds => self.act(owner, |engine, now| engine.handle_link_closed(now, "closed")),
         }
     }
@@ -273,6 +313,7 @@ impl Sim {
                 self.wire.push_back((self.time + DELAY, client.socket.unwrap(), Packet::Up(bytes.into())));
                 wrote = true;
             });
+            wrote |= self.udp.serve(index, &mut client.engine, now, &mut self.random);
             match client.engine.poll_action() {
                 Some(LinkAction::Dial(broker)) if self.reachable[broker] && !client.cut_off => {
                     client.dials.push(broker);

@@ -13,35 +13,36 @@ use tickwire_sandbox::broker::{Message, Output, Server, Settings};
 
 use crate::{hex, read, text};
 
-struct StandIn {
-    engine: Engine,
-    broker: Server,
+pub struct StandIn {
+    pub engine: Engine,
+    pub broker: Server,
     /// The next random bytes of each length.
     random: Arc<Mutex<HashMap<usize, Vec<u8>>>>,
-    now: Now,
+    pub now: Now,
     channels: Vec<String>,
     /// The id of each recorded session, and of the requests that came, in order.
-    sessions: HashMap<String, ConnectionId>,
+    pub sessions: HashMap<String, ConnectionId>,
     requests: Vec<ConnectionId>,
     interrupted: Option<ConnectionId>,
-    signals: Vec<String>,
+    pub signals: Vec<String>,
 }
 
 impl StandIn {
-    fn new(seed: &Json, app_id: &str) -> Self {
+    pub fn new(seed: &Json, app_id: &str, delivery_extension: bool) -> Self {
         let random = Arc::<Mutex<HashMap<usize, Vec<u8>>>>::default();
         let source = random.clone();
         let fill = move |bytes: &mut [u8]| {
             source.lock().unwrap().get(&bytes.len()).into_iter().for_each(|next| bytes.copy_from_slice(next));
         };
-        let (config, profile) = (Config { app_id: app_id.into(), ..Config::default() }, Profile::from_seed(&hex(seed)));
+        let (config, profile) =
+            (Config { app_id: app_id.into(), delivery_extension, ..Config::default() }, Profile::from_seed(&hex(seed)));
         let engine = Engine::new(config, profile, vec!["broker".into()], Box::new(fill)).unwrap();
         let broker = Server::new(Settings { record: true, ..Settings::default() });
         let (now, channels, sessions, requests, interrupted, signals) = Default::default();
         Self { engine, broker, random, now, channels, sessions, requests, interrupted, signals }
     }
 
-    fn advance(&mut self, unix_ms: u64) {
+    pub fn advance(&mut self, unix_ms: u64) {
         let end = Duration::from_millis(unix_ms);
         while self.now.elapsed < end {
             let elapsed = self.engine.poll_timeout().map_or(end, |deadline| deadline.min(end));
@@ -51,7 +52,7 @@ impl StandIn {
         }
     }
 
-    fn settle(&mut self) {
+    pub fn settle(&mut self) {
         loop {
             self.engine.poll_transmit(self.now, 0, |bytes| self.broker.receive(self.now.elapsed, 0, bytes));
             match self.broker.poll_output() {
@@ -93,7 +94,7 @@ impl StandIn {
     }
 
     /// Makes the call that led to a recorded event, if one did.
-    fn imitate(&mut self, event: &Json) {
+    pub fn imitate(&mut self, event: &Json) {
         let (now, engine) = (self.now, &mut self.engine);
         let draw = |name| drop(self.random.lock().unwrap().insert(text(&event[name]).len() / 2, hex(&event[name])));
         let channel = self.channels.iter().position(|name| event["channel"] == **name).map(|id| ChannelId(id as u32));
@@ -173,12 +174,12 @@ fn essence(message: &Message) -> Option<(String, u8, bool, Vec<u8>)> {
     Some((message.topic.clone(), message.qos, message.retain, content))
 }
 
-fn message(publish: &Json) -> Message {
+pub fn message(publish: &Json) -> Message {
     let (payload, qos) = (hex::<Vec<u8>>(&publish["payload"]).into(), publish["qos"].as_u64().unwrap() as u8);
     Message { topic: text(&publish["topic"]).into(), payload, qos, retain: publish["retain"] == true }
 }
 
-fn time(line: &Json) -> u64 {
+pub fn time(line: &Json) -> u64 {
     line["t"].as_u64().unwrap()
 }
 
@@ -207,7 +208,8 @@ fn each_recorded_client_is_matched_signal_for_signal_and_frame_for_frame() {
         let heard = traffic.iter().filter(|publish| !is_own(publish)).map(|publish| (time(publish) - 3, publish));
         let mut timeline: Vec<_> = heard.chain(events.iter().map(|event| (time(event), event))).collect();
         timeline.sort_by_key(|&(time, _)| time);
-        let mut stand_in = StandIn::new(&client["seed"], text(&scenario["app_id"]));
+        // An announcement would move every later counter, and so change the bytes of every frame.
+        let mut stand_in = StandIn::new(&client["seed"], text(&scenario["app_id"]), false);
         for (time, line) in timeline.into_iter().filter(|&(time, _)| time + 3 < life.end) {
             stand_in.advance(time);
             if line["topic"].is_string() {
@@ -243,7 +245,7 @@ fn each_recorded_client_is_matched_signal_for_signal_and_frame_for_frame() {
 #[ignore = "needs ../shared"]
 fn a_late_subscriber_finds_the_members_in_what_the_broker_retained() {
     for (file, members) in [("retained_mid.jsonl", 3), ("retained_end.jsonl", 0)] {
-        let (retained, mut late) = (read(file), StandIn::new(&"09".repeat(32).into(), "my-cool-game"));
+        let (retained, mut late) = (read(file), StandIn::new(&"09".repeat(32).into(), "my-cool-game", true));
         retained.iter().for_each(|publish| late.broker.publish(message(publish)));
         late.advance(time(&retained[0]));
         late.imitate(&serde_json::json!({"event": "opened", "connection_id": "01".repeat(8)}));

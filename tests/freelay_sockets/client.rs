@@ -104,6 +104,33 @@ fn a_game_that_stops_polling_stays_connected_and_is_told_what_it_missed() {
 }
 
 #[test]
+fn a_game_that_stops_polling_misses_nothing_from_a_tickwire_peer() {
+    let broker = broker();
+    let away = FreelayConfig { max_queued_bytes: 10_000, ..broker.config(Tcp) };
+    let [mut ann, mut bob] = Player::pair([broker.config(Tcp), away]);
+    let [to_bob, _] = ann.dial(&mut bob);
+    let unacknowledged = |ann: &Player| ann.client.view().connections()[0].unacknowledged.messages;
+    ann.send(to_bob, 0..400);
+    ann.until(|ann| unacknowledged(ann) < 400);
+    let refused = (400..).find(|&number| ann.client.send(to_bob, int(number).root(), true).is_err()).unwrap();
+    assert!((16_384..=16_784).contains(&refused), "{refused}");
+    // One stalled peer holds nothing else up.
+    ann.client.send(Route::Channel(ann.lobby), Payload::from_json("true").unwrap().root(), false).unwrap();
+    bob.expect_numbers(0..refused);
+}
+
+#[test]
+fn a_message_that_waits_for_a_poll_is_muted_and_counted_too() {
+    let broker = broker();
+    let [mut ann, mut bob] = Player::pair([Tcp; 2].map(|transport| broker.config(transport)));
+    ann.say(0..1);
+    assert!(bob.client.wait(GIVE_UP).unwrap());
+    bob.client.set_muted(ann.id, true).unwrap();
+    bob.until(|bob| bob.client.view().stats().dropped_muted == 1);
+    assert!(bob.numbers.is_empty());
+}
+
+#[test]
 fn requests_are_answered_by_hand_and_the_view_follows() {
     let broker = broker();
     let mut config = broker.config(WebSocket);

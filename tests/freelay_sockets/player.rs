@@ -12,7 +12,7 @@ use mqtt_protocol_core::mqtt::packet::{SubEntry, SubOpts, v3_1_1};
 use tickwire::freelay::{ChannelId, Config, ConnectionId, Engine, Event, Now, PeerId, Profile, Route};
 use tickwire::value::Payload;
 use tickwire::{FreelayClient, FreelayConfig};
-use tickwire_sandbox::broker::Transport;
+use tickwire_sandbox::broker::{Broker, Settings, Transport};
 
 pub const APP: &str = "test-game";
 pub const GIVE_UP: Duration = Duration::from_secs(90);
@@ -27,12 +27,36 @@ pub trait Host {
 
     fn config(&self, transport: Transport) -> FreelayConfig {
         let mut config = FreelayConfig::new(APP, [self.url(transport)]);
+        config.settings.rtc_local_address = Some([127, 0, 0, 1].into());
         (config.net.ca_pem, config.settings.auto_accept_peers) = (self.ca_pem().into(), true);
         config
     }
 
     fn connect(&self) -> TcpStream {
         TcpStream::connect(self.url(Transport::Tcp).trim_start_matches("mqtt://")).unwrap()
+    }
+}
+
+impl Host for Broker {
+    fn start(credentials: Option<(&str, &str)>) -> Self {
+        let credentials = credentials.map(|(name, password)| (name.into(), password.into()));
+        Broker::start(Settings { credentials, ..Settings::default() }).unwrap()
+    }
+
+    fn url(&self, transport: Transport) -> String {
+        self.url(transport)
+    }
+
+    fn ca_pem(&self) -> &str {
+        self.ca_pem()
+    }
+
+    fn kill(&mut self) {
+        self.kill().unwrap();
+    }
+
+    fn restart(&mut self) {
+        self.restart().unwrap();
     }
 }
 
@@ -172,7 +196,8 @@ impl Meddler {
     pub fn start(host: &impl Host) -> Self {
         let mut meddler = Self { socket: host.connect(), packets: PacketBuilder::new() };
         meddler.socket.set_read_timeout(Some(GIVE_UP)).unwrap();
-        let connect = v3_1_1::Connect::builder().client_id("meddler").unwrap().clean_session(true);
+        let port = meddler.socket.local_addr().unwrap().port();
+        let connect = v3_1_1::Connect::builder().client_id(format!("meddler{port}")).unwrap().clean_session(true);
         let everything = vec![SubEntry::new("fl/#", SubOpts::new()).unwrap()];
         let subscribe = v3_1_1::Subscribe::builder().packet_id(1).entries(everything);
         meddler.socket.write_all(&connect.build().unwrap().to_continuous_buffer()).unwrap();

@@ -14,7 +14,8 @@ macro_rules! all {
             a_killed_broker_is_waited_for_over_every_transport ten_thousand_sends_on_a_channel_arrive_in_order
             ten_thousand_sends_on_a_connection_arrive_in_order a_peer_hours_off_plays_until_it_is_killed
             overwritten_presence_heals altered_replayed_and_oversized_publishes_reach_nobody
-            bad_credentials_are_final_and_a_dead_broker_is_passed_over a_lobby_of_200_settles);
+            bad_credentials_are_final_and_a_dead_broker_is_passed_over a_lobby_of_200_settles
+            no_reliable_message_is_lost_while_the_broker_is_killed_again_and_again);
     };
     ($host:ty, $attributes:tt, $($name:ident)*) => { $(scenarios::all!($host, $attributes; $name);)* };
     ($host:ty, [$($attribute:tt)*]; $name:ident) => {
@@ -71,6 +72,39 @@ pub fn a_killed_broker_is_waited_for_over_every_transport<H: Host>() {
         ann.say(0..3);
         bob.expect_numbers(0..3);
         assert_eq!(bob.events, []);
+    }
+}
+
+pub fn no_reliable_message_is_lost_while_the_broker_is_killed_again_and_again<H: Host>() {
+    const ROUNDS: i64 = 6;
+    const EACH: i64 = 600;
+    let mut host = H::start(None);
+    let mut players = Player::pair([WebSocket, Tls].map(|transport| host.config(transport)));
+    let [ann, bob] = &mut players;
+    let routes = ann.dial(bob);
+    let connection = ann.client.view().connections()[0].id;
+    for round in 0..ROUNDS {
+        // In every other round the transport changes too, with messages on their way.
+        let goes_direct = cfg!(feature = "webrtc") && round % 2 == 1;
+        players[0].client.set_rtc_enabled(connection, goes_direct).unwrap();
+        if goes_direct {
+            players[0].client.upgrade_to_rtc(connection).unwrap();
+            players[0].expect("Upgraded");
+        }
+        for number in round * EACH..(round + 1) * EACH {
+            players.iter_mut().zip(routes).for_each(|(player, route)| player.send(route, number..number + 1));
+            if number % EACH == EACH / 2 {
+                host.restart();
+            } else if number % EACH == EACH - 20 {
+                players[0].client.set_rtc_enabled(connection, false).unwrap();
+            }
+        }
+        players.iter_mut().for_each(|player| _ = player.expect("Reconnected"));
+    }
+    for player in &mut players {
+        player.expect_numbers(0..ROUNDS * EACH);
+        player.until(|player| player.client.view().connections()[0].unacknowledged.messages == 0);
+        assert_eq!((player.client.view().stats().dropped_reliable, &player.numbers), (0, &vec![]));
     }
 }
 

@@ -55,7 +55,8 @@ impl Client {
             let (seen, is_last) = match event {
                 NetEvent::Opened { .. } => (Seen::Opened, false),
                 NetEvent::Text(text) => (Seen::Text(text.into()), false),
-                NetEvent::Binary(bytes) => (Seen::Binary(bytes.into()), false),
+                NetEvent::Resolved(found) => (Seen::Text(format!("{found:?}")), true),
+                NetEvent::Binary(bytes) | NetEvent::Datagram(_, bytes) => (Seen::Binary(bytes.into()), false),
                 NetEvent::Activity | NetEvent::Pong => (Seen::Activity, false),
                 NetEvent::Response { status, body } => (Seen::Response(status, body.into()), true),
                 NetEvent::Closed { code, reason } => (Seen::Closed(code, reason.into()), true),

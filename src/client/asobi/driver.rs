@@ -136,10 +136,11 @@ fn send_request(net: &mut Net, address: &Address, request: &HttpRequest) -> Link
 fn to_arrival<'a>(event: NetEvent<'a>, is_datagram: bool, cause: &'a mut String) -> Arrival<'a> {
     match event {
         NetEvent::Opened { addresses } => Arrival::Opened { addresses },
-        NetEvent::Activity => Arrival::Alive,
+        NetEvent::Activity | NetEvent::Resolved(_) => Arrival::Alive,
         NetEvent::Pong => Arrival::Pong,
         NetEvent::Text(text) => Arrival::Text(text),
         NetEvent::Binary(bytes) if is_datagram => Arrival::Datagram(bytes),
+        NetEvent::Datagram(_, bytes) => Arrival::Datagram(bytes),
         NetEvent::Binary(bytes) => Arrival::Binary(bytes),
         NetEvent::Response { status, body } => Arrival::Response { status, body },
         NetEvent::Closed { code, reason } => {

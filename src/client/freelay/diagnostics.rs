@@ -28,7 +28,7 @@ impl FreelayClient {
             dropped_replayed: drops.replayed,
             dropped_stale: drops.stale,
             dropped_oversized: drops.oversized,
-            dropped_muted: drops.muted,
+            dropped_muted: drops.muted + self.view.muted_in_queue,
             dropped_rate_limited: drops.rate_limited,
             dropped_crowded_out: drops.crowded_out,
             ..*stats
@@ -47,7 +47,7 @@ fn count(stats: &mut Statistics, event: &Event) {
     match event {
         Event::Disconnected(_) | Event::ConnectionFailed(_) => stats.reconnects += 1,
         Event::MessagesDropped(count) => stats.dropped_messages += count,
-        Event::ReliableDropped(count) => stats.dropped_reliable += count,
+        Event::ReliableDropped(count) | Event::Unacknowledged(_, count) => stats.dropped_reliable += count,
         Event::UnreliableDropped(count) => stats.dropped_unreliable += count,
         _ => {}
     }
@@ -79,6 +79,11 @@ fn describe(log: &mut Log, event: &Event, bytes: usize) {
         Event::Ready(id, peer) => say!(Info, "connection {} with peer {} is ready", id.0, peer.id),
         Event::Interrupted(id) => say!(Warn, "connection {} is interrupted", id.0),
         Event::Resumed(id) => say!(Info, "connection {} has resumed", id.0),
+        Event::Upgraded(id, false) => say!(Info, "connection {} is direct", id.0),
+        Event::Upgraded(id, true) => say!(Info, "connection {} is direct, through a TURN server", id.0),
+        Event::FellBack(id, why) => say!(Info, "connection {} is back on the relay: {why}", id.0),
+        Event::UpgradeFailed(id, why) => say!(Warn, "connection {} stays on the relay: {why}", id.0),
+        Event::Unacknowledged(id, count) => say!(Warn, "{count} messages on connection {} were not acknowledged", id.0),
         Event::ConnectionClosed(id, peer, why) => say!(Info, "connection {} with peer {peer} ended: {why}", id.0),
         Event::Undecodable(route, peer, _) => say!(Warn, "peer {} sent what is no Variant on {}", peer.id, route.id()),
         Event::Message(route, peer) => say!(Trace, "received {bytes} bytes from peer {} on {}", peer.id, route.id()),

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::inbox::Spare;
+use super::inbox::{Arrival, Spare};
 use super::mailbox::{Command, Commands, Shared};
+use super::ports::Ports;
 use crate::client::runner::Driver;
-use crate::freelay::{Engine, Event, KEPT_BYTES, LinkAction, Now};
+use crate::freelay::{Engine, Event, KEPT_BYTES, LinkAction, News, Now};
 use crate::net::{Address, LinkId, Net, NetEvent, Scheme};
 use crate::value::Payload;
 
@@ -19,38 +20,18 @@ pub(super) struct FreelayDriver {
     net: Net,
     brokers: Vec<Address>,
     link: Option<(LinkId, usize)>,
+    ports: Ports,
     raw_payloads: bool,
     signing_off: bool,
     commands: Commands,
-    events: Vec<(Event, Payload)>,
+    events: Vec<Arrival>,
     spare: Spare,
 }
 
 impl FreelayDriver {
     pub fn new(shared: Arc<Shared>, engine: Engine, net: Net, brokers: Vec<Address>, raw_payloads: bool) -> Self {
-        let (link, signing_off, commands, events, spare) = Default::default();
-        Self { shared, engine, net, brokers, link, raw_payloads, signing_off, commands, events, spare }
-    }
-
-    fn run_commands(&mut self, now: Now) {
-        self.shared.mailbox().take_commands(&mut self.commands);
-        let (engine, Commands { list, bytes: all }) = (&mut self.engine, &mut self.commands);
-        for command in list.drain(..) {
-            match command {
-                Command::Open => engine.open(now),
-                Command::Close => engine.close(now, CLOSE_GRACE),
-                Command::Join(id, name) => engine.join(now, id, &name),
-                Command::Leave(id) => engine.leave(now, id),
-                Command::Connect(id, peer) => engine.connect(now, id, peer),
-                Command::Accept(id) => engine.accept(now, id),
-                Command::Reject(id) => engine.reject(now, id),
-                Command::CloseConnection(id) => engine.close_connection(now, id),
-                Command::Mute(peer, muted) => engine.set_muted(peer, muted),
-                Command::Send { route, bytes, reliable } => engine.send(now, route, &all[bytes], reliable),
-            }
-        }
-        all.clear();
-        all.shrink_to(KEPT_BYTES);
+        let (link, ports, signing_off, commands, events, spare) = Default::default();
+        Self { shared, engine, net, brokers, link, ports, raw_payloads, signing_off, commands, events, spare }
     }
 
     /// Tells whether there were any.
@@ -79,14 +60,14 @@ impl FreelayDriver {
             }
             self.link = None;
         }
-        busy
+        busy | self.ports.serve(&mut self.engine, &mut self.net, now)
     }
 
     fn publish(&mut self) {
         let mut decoded_bytes = 0;
-        while let Some((mut event, bytes)) = self.engine.poll_event() {
+        while let Some(News { mut event, payload: bytes, is_acknowledged }) = self.engine.poll_news() {
             let Event::Message(route, peer) = event else {
-                self.events.push((event, Payload::default()));
+                self.events.push(Arrival { event, payload: Payload::default(), is_acknowledged });
                 continue;
             };
             let mut payload = self.spare.get();
@@ -99,7 +80,7 @@ impl FreelayDriver {
             }
             // Nodes are larger than the bytes that they came from, so the queue's limit must apply as they are made.
             decoded_bytes += payload.capacity();
-            self.events.push((event, payload));
+            self.events.push(Arrival { event, payload, is_acknowledged });
             if decoded_bytes > KEPT_BYTES {
                 decoded_bytes = 0;
                 self.shared.mailbox().publish(&mut self.events, &mut self.spare, &self.engine);
@@ -109,26 +90,58 @@ impl FreelayDriver {
     }
 }
 
+/// Brings the engine up to date with the game.
+fn run_commands(shared: &Shared, engine: &mut Engine, commands: &mut Commands, now: Now) {
+    let mut mailbox = shared.mailbox();
+    mailbox.take_commands(commands);
+    engine.set_queue_full(mailbox.is_full());
+    drop(mailbox);
+    let Commands { list, bytes: all } = commands;
+    for command in list.drain(..) {
+        match command {
+            Command::Open => engine.open(now),
+            Command::Close => engine.close(now, CLOSE_GRACE),
+            Command::Join(id, name) => engine.join(now, id, &name),
+            Command::Leave(id) => engine.leave(now, id),
+            Command::Connect(id, peer) => engine.connect(now, id, peer),
+            Command::Accept(id) => engine.accept(now, id),
+            Command::Reject(id) => engine.reject(now, id),
+            Command::CloseConnection(id) => engine.close_connection(now, id),
+            Command::Mute(peer, muted) => engine.set_muted(peer, muted),
+            Command::Upgrade(id) => engine.upgrade_to_rtc(now, id),
+            Command::EnableRtc(id, enabled) => engine.set_rtc_enabled(now, id, enabled),
+            Command::SetIceServers(id, servers) => engine.set_ice_servers(id, servers),
+            Command::Send { route, bytes, how } => engine.send(now, route, &all[bytes], how),
+        }
+    }
+    all.clear();
+    all.shrink_to(KEPT_BYTES);
+}
+
 impl Driver for FreelayDriver {
     fn turn(&mut self, limit: Option<Duration>) -> bool {
         let now = self.shared.now();
-        self.run_commands(now);
+        run_commands(&self.shared, &mut self.engine, &mut self.commands, now);
         let mut busy = self.dispatch_outputs(now);
         // With news to give, this turn must end, so that a game that waits for it is woken.
         let has_news = self.engine.has_events();
         self.publish();
         let due_in = self.engine.poll_timeout().map(|deadline| deadline.saturating_sub(self.shared.elapsed()));
         let wait = due_in.into_iter().chain(limit).chain(has_news.then_some(Duration::ZERO)).min();
-        let Self { shared, engine, link, brokers, .. } = self;
+        let Self { shared, engine, link, brokers, ports, commands, .. } = self;
         self.net.turn(wait, |id, event| {
-            let Some((_, index)) = link.filter(|&(current, _)| current == id) else { return };
             busy = true;
             let now = shared.now();
+            // What the game did during the wait, such as unmuting a peer, came before this.
+            run_commands(shared, engine, commands, now);
+            let Some((_, index)) = link.filter(|&(current, _)| current == id) else {
+                return ports.handle(engine, now, id, event);
+            };
             let reason = match event {
                 NetEvent::Opened { .. } => return engine.handle_link_opened(now),
                 NetEvent::Binary(bytes) => return engine.handle_link_bytes(now, bytes),
                 NetEvent::Activity | NetEvent::Pong => return engine.handle_link_activity(now),
-                NetEvent::Response { .. } => return,
+                NetEvent::Response { .. } | NetEvent::Datagram(..) | NetEvent::Resolved(_) => return,
                 // MQTT 3.1.1, section 6. The link is still open, so the engine's abort must find it.
                 NetEvent::Text(_) => {
                     return engine
@@ -150,11 +163,13 @@ impl Driver for FreelayDriver {
     fn sign_off(&mut self) {
         self.net.stop_simulating();
         let now = self.shared.now();
-        self.run_commands(now);
+        run_commands(&self.shared, &mut self.engine, &mut self.commands, now);
         self.dispatch_outputs(now);
         self.signing_off = true;
-        // With no grace the goodbye is written in the next turn, which on a busy machine may be the only one.
         self.engine.close(now, Duration::ZERO);
+        self.dispatch_outputs(now);
+        // The goodbyes are written in the next turn, which on a busy machine may be the only one.
+        self.engine.close_ended_links(now);
     }
 
     fn is_signed_off(&self) -> bool {

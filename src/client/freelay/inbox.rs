@@ -40,6 +40,13 @@ impl Spare {
     }
 }
 
+pub(super) struct Arrival {
+    pub event: Event,
+    pub payload: Payload,
+    /// Such a message is never dropped. Its sender is told to wait instead.
+    pub is_acknowledged: bool,
+}
+
 pub(super) struct Inbox {
     events: Vec<(Event, Payload)>,
     max_bytes: usize,
@@ -55,6 +62,7 @@ enum Switch {
     Broker,
     Member(ChannelId, PeerId),
     Away(ConnectionId),
+    Direct(ConnectionId),
 }
 
 impl Inbox {
@@ -66,9 +74,13 @@ impl Inbox {
         self.events.is_empty() && self.dropped == 0
     }
 
-    pub fn push(&mut self, event: Event, payload: Payload) {
+    pub fn is_full(&self) -> bool {
+        self.message_bytes >= self.max_bytes
+    }
+
+    pub fn push(&mut self, Arrival { event, payload, is_acknowledged }: Arrival) {
         if matches!(event, Event::Message(..) | Event::Undecodable(..)) {
-            if self.message_bytes >= self.max_bytes {
+            if self.is_full() && !is_acknowledged {
                 return self.dropped += 1;
             }
             self.message_bytes += size_of::<(Event, Payload)>() + payload.capacity();
@@ -93,14 +105,20 @@ impl Inbox {
     /// without a message, and all but the last of a repeated notice, which takes on their counts.
     fn merge(&mut self) {
         let mut removed = vec![false; self.events.len()];
-        let (mut switches, mut repeats) = (HashMap::default(), HashMap::default());
+        let (mut switches, mut repeats, mut failures) = (HashMap::default(), HashMap::default(), HashMap::default());
         let mut unseen: HashMap<ConnectionId, Vec<usize>> = HashMap::default();
         for index in 0..self.events.len() {
             let (earlier, [(event, _), ..]) = self.events.split_at_mut(index) else { continue };
             match *event {
                 Event::ConnectionRequested(id, _) => _ = unseen.insert(id, vec![index]),
-                Event::Ready(id, _) | Event::Interrupted(id) | Event::Resumed(id) => {
+                Event::Ready(id, _)
+                | Event::Interrupted(id)
+                | Event::Resumed(id)
+                | Event::Upgraded(id, _)
+                | Event::FellBack(id, _) => _ = unseen.entry(id).and_modify(|events| events.push(index)),
+                Event::UpgradeFailed(id, _) => {
                     unseen.entry(id).and_modify(|events| events.push(index));
+                    failures.insert(id, index).into_iter().for_each(|last| removed[last] = true);
                 }
                 Event::Message(Route::Connection(id), _) | Event::Undecodable(Route::Connection(id), ..) => {
                     unseen.remove(&id);
@@ -126,6 +144,7 @@ impl Inbox {
                 Event::Disconnected(_) | Event::Reconnected => Switch::Broker,
                 Event::PeerJoined(id, peer) | Event::PeerLeft(id, peer) => Switch::Member(id, peer.id),
                 Event::Interrupted(id) | Event::Resumed(id) => Switch::Away(id),
+                Event::Upgraded(id, _) | Event::FellBack(id, _) => Switch::Direct(id),
                 _ => continue,
             };
             match switches
@@ -159,27 +178,34 @@ mod tests {
         Peer { id: PeerId(u128::from(number).to_le_bytes()), public_key: [0; 32] }
     }
 
+    fn arrival(event: Event) -> Arrival {
+        Arrival { event, payload: Payload::default(), is_acknowledged: false }
+    }
+
     #[test]
     fn endless_comings_and_goings_merge_and_leave_what_matters() {
         let (mut inbox, lobby, talker) = (Inbox::new(1 << 20), ChannelId(1), ConnectionId(2));
         let closed = |id, number| Event::ConnectionClosed(id, peer(number).id, CloseReason::HandshakeTimeout);
+        let dialled = ConnectionId(3);
+        let failed = Event::UpgradeFailed(dialled, "no path".into());
         let kept = [
             Event::PeerJoined(lobby, peer(0)),
             Event::ConnectionRequested(talker, peer(0)),
             Event::Message(Route::Connection(talker), peer(0)),
             closed(talker, 0),
         ];
-        kept.iter().for_each(|event| inbox.push(event.clone(), Payload::default()));
+        kept.iter().for_each(|event| inbox.push(arrival(event.clone())));
         for number in 2..20_002 {
             let (id, peer) = (ConnectionId(2 * number), peer(number));
             let member = [Event::PeerJoined(lobby, peer), Event::PeerLeft(lobby, peer)];
             let request = [Event::ConnectionRequested(id, peer), Event::Ready(id, peer), closed(id, number)];
             let link = [Event::Disconnected("lost".into()), Event::ReliableDropped(2), Event::Reconnected];
-            member.into_iter().chain(request).chain(link).for_each(|event| inbox.push(event, Payload::default()));
+            let direct = [Event::Upgraded(dialled, false), Event::FellBack(dialled, "dead".into()), failed.clone()];
+            member.into_iter().chain(request).chain(link).chain(direct).for_each(|event| inbox.push(arrival(event)));
             assert!(inbox.events.len() <= MERGE_AFTER + 1);
         }
         inbox.merge();
         let events: Vec<_> = inbox.events.into_iter().map(|(event, _)| event).collect();
-        assert_eq!(events, [&kept[..], &[Event::ReliableDropped(40_000)]].concat());
+        assert_eq!(events, [&kept[..], &[Event::ReliableDropped(40_000), failed]].concat());
     }
 }

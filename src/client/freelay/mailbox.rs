@@ -2,12 +2,13 @@
 
 use std::mem;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use super::inbox::{Inbox, Spare};
+use super::inbox::{Arrival, Inbox, Spare};
 use crate::diagnostics::RoundTrip;
 use crate::freelay::{Backlog, ChannelId, ClientState, ConnectionId, Engine, Event, Now, PeerId, Route, Stats};
+use crate::freelay::{ConnectionStatus, IceServer, Sending};
 use crate::value::Payload;
 
 pub(super) enum Command {
@@ -20,7 +21,10 @@ pub(super) enum Command {
     Reject(ConnectionId),
     CloseConnection(ConnectionId),
     Mute(PeerId, bool),
-    Send { route: Route, bytes: Range<usize>, reliable: bool },
+    Upgrade(ConnectionId),
+    EnableRtc(ConnectionId, bool),
+    SetIceServers(ConnectionId, Arc<[IceServer]>),
+    Send { route: Route, bytes: Range<usize>, how: Sending },
 }
 
 /// Commands in order, with their messages' bytes side by side.
@@ -40,11 +44,19 @@ pub(super) struct Snapshot {
     /// What the messages that waited for the poll took.
     pub queued_bytes: usize,
     /// In the order of the ids.
-    pub last_received: Vec<(ConnectionId, Duration)>,
+    connections: Vec<ConnectionStatus>,
+}
+
+impl Snapshot {
+    pub fn connection(&self, id: ConnectionId) -> Option<&ConnectionStatus> {
+        self.connections.binary_search_by_key(&id, |status| status.id).ok().map(|index| &self.connections[index])
+    }
 }
 
 pub(super) struct Mailbox {
     commands: Commands,
+    /// The messages among the commands, but for those that their connections count as unacknowledged.
+    posted: Backlog,
     inbox: Inbox,
     spare: Spare,
     snapshot: Snapshot,
@@ -57,33 +69,44 @@ impl Mailbox {
         self.commands.list.len() == 1
     }
 
-    pub fn post_message(&mut self, route: Route, payload: &[u8], reliable: bool) -> bool {
+    pub fn post_message(&mut self, route: Route, payload: &[u8], how: Sending, acknowledged: bool) -> bool {
+        if !acknowledged {
+            self.posted = self.posted + Backlog { messages: 1, bytes: payload.len() };
+        }
         let start = self.commands.bytes.len();
         self.commands.bytes.extend_from_slice(payload);
-        self.post(Command::Send { route, bytes: start..start + payload.len(), reliable })
+        self.post(Command::Send { route, bytes: start..start + payload.len(), how })
     }
 
     /// What waits here and in the engine.
     pub fn backlog(&self) -> Backlog {
-        let Backlog { messages, bytes } = self.snapshot.backlog;
-        Backlog { messages: messages + self.commands.list.len(), bytes: bytes + self.commands.bytes.len() }
+        self.snapshot.backlog + self.posted
+    }
+
+    /// The engine's state as of its last turn.
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.snapshot
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.inbox.is_full()
     }
 
     /// Swaps the commands for an empty list. They go on counting as backlog.
     pub fn take_commands(&mut self, empty: &mut Commands) {
-        self.snapshot.backlog = self.backlog();
+        self.snapshot.backlog = self.snapshot.backlog + mem::take(&mut self.posted);
         mem::swap(&mut self.commands, empty);
     }
 
     /// Takes the loop's news, and gives it payloads to reuse.
-    pub fn publish(&mut self, events: &mut Vec<(Event, Payload)>, spare: &mut Spare, engine: &Engine) {
-        events.drain(..).for_each(|(event, payload)| self.inbox.push(event, payload));
+    pub fn publish(&mut self, events: &mut Vec<Arrival>, spare: &mut Spare, engine: &Engine) {
+        events.drain(..).for_each(|arrival| self.inbox.push(arrival));
         spare.take_from(&mut self.spare);
         let snapshot = &mut self.snapshot;
         (snapshot.state, snapshot.stats, snapshot.backlog) = (engine.state(), engine.stats(), engine.backlog());
         snapshot.round_trip = engine.round_trip();
-        snapshot.last_received.clear();
-        snapshot.last_received.extend(engine.last_received());
+        snapshot.connections.clear();
+        snapshot.connections.extend(engine.connections());
     }
 
     pub fn has_events(&self) -> bool {
@@ -96,7 +119,7 @@ impl Mailbox {
         self.inbox.take(empty);
         self.spare.take_from(spare);
         (snapshot.state, snapshot.stats, snapshot.backlog) = (self.snapshot.state, self.snapshot.stats, self.backlog());
-        snapshot.last_received.clone_from(&self.snapshot.last_received);
+        snapshot.connections.clone_from(&self.snapshot.connections);
     }
 }
 
@@ -107,8 +130,8 @@ pub(super) struct Shared {
 
 impl Shared {
     pub fn new(max_queued_bytes: usize) -> Self {
-        let (commands, spare, snapshot) = Default::default();
-        let mailbox = Mailbox { commands, inbox: Inbox::new(max_queued_bytes), spare, snapshot };
+        let (commands, posted, spare, snapshot) = Default::default();
+        let mailbox = Mailbox { commands, posted, inbox: Inbox::new(max_queued_bytes), spare, snapshot };
         Self { mailbox: Mutex::new(mailbox), start: Instant::now() }
     }
 

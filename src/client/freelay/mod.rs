@@ -5,7 +5,9 @@ mod diagnostics;
 mod driver;
 mod inbox;
 mod mailbox;
+mod ports;
 mod profile_file;
+mod sending;
 mod view;
 
 use std::sync::Arc;
@@ -17,15 +19,11 @@ pub use self::view::{ChannelView, ConnectionView, FreelayView, SessionState};
 use super::random_bytes;
 use super::runner::Runner;
 use crate::diagnostics::Log;
-use crate::freelay::{ChannelId, Config, ConnectionId, Engine, Event, PeerId, Profile, Route};
-use crate::freelay::{KEPT_BYTES, MAX_CHANNELS, MAX_CONNECTIONS};
+use crate::freelay::{ChannelId, Config, ConnectionId, Engine, Event, PeerId, Profile};
+use crate::freelay::{IceServer, MAX_CHANNELS, MAX_CONNECTIONS};
 use crate::net::{Address, AddressError, Net, NetConfig, NetMonitor, Scheme};
 use crate::value::{Payload, Value};
-use crate::{Error, ErrorKind, Result};
-
-/// Past this many waiting messages, or this many bytes of them, a send is refused.
-const MAX_BACKLOG_MESSAGES: usize = 16_384;
-const MAX_BACKLOG_BYTES: usize = 16 << 20;
+use crate::{Error, Result};
 
 /// Everything about a [`FreelayClient`] that is fixed when it is made.
 #[derive(Clone)]
@@ -38,7 +36,7 @@ pub struct FreelayConfig {
     pub raw_payloads: bool,
     /// How the protocol behaves.
     pub settings: Config,
-    /// How many bytes of messages may wait for a poll before more are dropped.
+    /// How many bytes of messages may wait for a poll before more are dropped, or Tickwire peers are told to wait.
     pub max_queued_bytes: usize,
     /// Certificates to trust, and the network's limits.
     pub net: NetConfig,
@@ -103,7 +101,7 @@ impl FreelayClient {
         let FreelayConfig { broker_urls, profile, raw_payloads, settings, max_queued_bytes, net, no_thread } = config;
         let brokers = broker_urls.iter().enumerate().map(parse_broker).collect::<Result<Vec<_>>>()?;
         let profile = profile.map_or_else(Profile::generate, Ok)?;
-        let view = FreelayView::new(&profile, settings.auto_accept_peers);
+        let view = FreelayView::new(&profile, &settings);
         let largest_buffer = settings.offline_buffer_size.max(settings.max_queued_reliable);
         // A source that has worked once does not fail later.
         random_bytes::<1>()?;
@@ -121,7 +119,7 @@ impl FreelayClient {
             events: Vec::new(),
             spare: inbox::Spare::default(),
             raw_payloads,
-            max_backlog_messages: MAX_BACKLOG_MESSAGES.max(largest_buffer.saturating_add(1)),
+            max_backlog_messages: sending::MAX_BACKLOG_MESSAGES.max(largest_buffer.saturating_add(1)),
             next_id: 1,
             encoded: Vec::new(),
             decoded: Payload::default(),
@@ -218,7 +216,7 @@ impl FreelayClient {
             return Err(Error::limit(format!("a client can have {MAX_CONNECTIONS} connections; close one first")));
         }
         let id = ConnectionId(self.new_id());
-        self.view.connections.push(ConnectionView::new(id, peer, None, SessionState::Connecting));
+        self.view.add_connection(id, peer, None, SessionState::Connecting);
         self.command(Command::Connect(id, peer)).map(|()| id)
     }
 
@@ -264,52 +262,26 @@ impl FreelayClient {
         };
     }
 
-    /// Sends a value as a Variant, or with `raw_payloads` the bytes of a text or byte string.
-    ///
-    /// Success means taken, not delivered: what cannot be sent later is counted in [`Event::ReliableDropped`].
-    /// [`ErrorKind::RateLimited`] means that too much is waiting, and that the send can be tried again.
-    pub fn send(&mut self, route: Route, value: Value, reliable: bool) -> Result<()> {
-        if self.raw_payloads {
-            let bytes = value.as_bytes().ok_or_else(|| Error::argument("with raw_payloads, send a text or bytes"))?;
-            return self.post(route, bytes, reliable);
+    /// Asks for a direct link, now or once the connection is ready, and for a new one whenever it is lost. Unless the
+    /// connection is direct already, [`Event::Upgraded`] or [`Event::UpgradeFailed`] follows.
+    pub fn upgrade_to_rtc(&mut self, id: ConnectionId) -> Result<()> {
+        if !self.view.connection(id)?.rtc_enabled {
+            return Err(Error::state("WebRTC is off for this connection; turn its rtc_enabled on first"));
         }
-        let mut encoded = std::mem::take(&mut self.encoded);
-        let sent = value.write_variant(&mut encoded).and_then(|()| self.post(route, &encoded, reliable));
-        encoded.clear();
-        encoded.shrink_to(KEPT_BYTES);
-        self.encoded = encoded;
-        sent
+        self.command(Command::Upgrade(id))
     }
 
-    /// [`send`](Self::send), for a payload that is already encoded.
-    pub fn send_bytes(&mut self, route: Route, bytes: &[u8], reliable: bool) -> Result<()> {
-        if !self.raw_payloads {
-            Engine::check_size(route, bytes.len())?;
-            let advise = |error| Error::argument(format!("{error}; set raw_payloads to send other bytes"));
-            self.decoded.load_variant(bytes).map_err(advise)?;
-        }
-        self.post(route, bytes, reliable)
+    /// Allows or forbids WebRTC on one connection. Forbidding it ends the direct link.
+    pub fn set_rtc_enabled(&mut self, id: ConnectionId, enabled: bool) -> Result<()> {
+        self.view.connection_mut(id)?.rtc_enabled = enabled;
+        self.command(Command::EnableRtc(id, enabled))
     }
 
-    fn post(&mut self, route: Route, bytes: &[u8], reliable: bool) -> Result<()> {
-        self.runner.check()?;
-        match route {
-            Route::Channel(id) => _ = self.view.channel(id)?,
-            Route::Connection(id) if self.view.connection(id)?.state.is_ready() => {}
-            Route::Connection(_) => return Err(Error::state("the connection is not ready; wait for its ready event")),
-        }
-        Engine::check_size(route, bytes.len())?;
-        let mut mailbox = self.shared.mailbox();
-        let backlog = mailbox.backlog();
-        if backlog.messages >= self.max_backlog_messages || backlog.bytes + bytes.len() > MAX_BACKLOG_BYTES {
-            return Err(Error::new(ErrorKind::RateLimited, "too much is waiting to be sent; try again later"));
-        }
-        let was_idle = mailbox.post_message(route, bytes, reliable);
-        drop(mailbox);
-        if was_idle {
-            self.runner.nudge();
-        }
-        Ok(())
+    /// Names the STUN and TURN servers for a connection's next attempts, in place of the client's.
+    pub fn set_rtc_ice_servers(&mut self, id: ConnectionId, servers: &[IceServer]) -> Result<()> {
+        self.view.connection(id)?;
+        IceServer::check(servers, "rtc_ice_servers")?;
+        self.command(Command::SetIceServers(id, servers.into()))
     }
 }
 

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::mailbox::Snapshot;
 use crate::freelay::{Backlog, ChannelId, ClientState, ConnectionId, Event, Peer, PeerId, Profile, Route};
+use crate::freelay::{Config, PeerKind, Transport};
 use crate::value::Payload;
 use crate::{Error, ErrorKind, Result, Statistics};
 
@@ -19,7 +20,7 @@ pub enum SessionState {
     Connecting = 2,
     /// It carries messages.
     Ready = 3,
-    /// One end is without its broker. Reliable messages wait.
+    /// One end is without its broker, and there is no direct link. Reliable messages wait.
     Interrupted = 4,
 }
 
@@ -53,12 +54,16 @@ pub struct ConnectionView {
     pub state: SessionState,
     /// The last sign of life from the other end, keepalives included, on the clock of [`FreelayView::now`].
     pub last_received: Duration,
-}
-
-impl ConnectionView {
-    pub(super) fn new(id: ConnectionId, peer_id: PeerId, public_key: Option<[u8; 32]>, state: SessionState) -> Self {
-        Self { id, peer_id, public_key, state, last_received: Duration::ZERO }
-    }
+    /// What carries its messages.
+    pub transport: Transport,
+    /// What the other end is.
+    pub peer_kind: PeerKind,
+    /// Whether it may go direct.
+    pub rtc_enabled: bool,
+    /// The reliable messages that a Tickwire peer has yet to acknowledge.
+    pub unacknowledged: Backlog,
+    /// All the reliable messages that were sent on it.
+    pub(super) sent: Backlog,
 }
 
 /// A client's identity, channels and connections.
@@ -70,8 +75,11 @@ pub struct FreelayView {
     pub(super) meta: HashMap<PeerId, Payload>,
     pub(super) snapshot: Snapshot,
     pub(super) stats: Statistics,
+    /// Messages that were waiting for a poll when their sender was muted.
+    pub(super) muted_in_queue: u64,
     now: Duration,
     auto_accepts: bool,
+    rtc_enabled: bool,
 }
 
 fn unknown(what: &str, id: u32) -> Error {
@@ -79,10 +87,34 @@ fn unknown(what: &str, id: u32) -> Error {
 }
 
 impl FreelayView {
-    pub(super) fn new(profile: &Profile, auto_accepts: bool) -> Self {
+    pub(super) fn new(profile: &Profile, config: &Config) -> Self {
         let me = Peer { id: profile.peer_id(), public_key: profile.public_key() };
-        let (channels, connections, muted, meta, snapshot, stats, now) = Default::default();
-        Self { me, channels, connections, muted, meta, snapshot, stats, now, auto_accepts }
+        let (channels, connections, muted, meta, snapshot, stats, muted_in_queue, now) = Default::default();
+        let (auto_accepts, rtc_enabled) = (config.auto_accept_peers, config.rtc_enabled);
+        Self { me, channels, connections, muted, meta, snapshot, stats, muted_in_queue, now, auto_accepts, rtc_enabled }
+    }
+
+    pub(super) fn add_connection(
+        &mut self,
+        id: ConnectionId,
+        peer_id: PeerId,
+        key: Option<[u8; 32]>,
+        state: SessionState,
+    ) {
+        let (last_received, transport, peer_kind, unacknowledged, sent) = Default::default();
+        let (public_key, rtc_enabled) = (key, self.rtc_enabled);
+        self.connections.push(ConnectionView {
+            id,
+            peer_id,
+            public_key,
+            state,
+            last_received,
+            transport,
+            peer_kind,
+            rtc_enabled,
+            unacknowledged,
+            sent,
+        });
     }
 
     /// This client, as others know it.
@@ -164,6 +196,7 @@ impl FreelayView {
     pub(super) fn apply(&mut self, event: &Event) -> bool {
         match *event {
             Event::Message(route, peer) | Event::Undecodable(route, peer, _) => {
+                self.muted_in_queue += u64::from(self.is_muted(peer.id));
                 !self.is_muted(peer.id) && self.route(route.id()).is_ok()
             }
             Event::Joined(id) => self.change_channel(id, |channel| channel.joined = true),
@@ -173,9 +206,12 @@ impl FreelayView {
                 .change_connection(id, |it| (it.state, it.public_key) = (SessionState::Ready, Some(peer.public_key))),
             Event::Interrupted(id) => self.change_connection(id, |it| it.state = SessionState::Interrupted),
             Event::Resumed(id) => self.change_connection(id, |it| it.state = SessionState::Ready),
+            Event::Upgraded(id, _) => self.change_connection(id, |it| it.transport = Transport::Rtc),
+            Event::FellBack(id, _) => self.change_connection(id, |it| it.transport = Transport::Relay),
+            Event::UpgradeFailed(id, _) => self.connection(id).is_ok(),
             Event::ConnectionRequested(id, peer) => {
                 let state = if self.auto_accepts { SessionState::Connecting } else { SessionState::Requested };
-                self.connections.push(ConnectionView::new(id, peer.id, Some(peer.public_key), state));
+                self.add_connection(id, peer.id, Some(peer.public_key), state);
                 true
             }
             Event::ConnectionClosed(id, ..) => {
@@ -200,10 +236,12 @@ impl FreelayView {
 
     pub(super) fn finish_poll(&mut self, now: Duration) {
         self.now = now;
-        let heard = &self.snapshot.last_received;
         for connection in &mut self.connections {
-            if let Ok(index) = heard.binary_search_by_key(&connection.id, |&(id, _)| id) {
-                connection.last_received = heard[index].1;
+            if let Some(status) = self.snapshot.connection(connection.id) {
+                (connection.last_received, connection.peer_kind) = (status.last_received, status.peer_kind);
+                if status.peer_kind == PeerKind::Tickwire {
+                    connection.unacknowledged = connection.sent - status.settled;
+                }
             }
         }
     }

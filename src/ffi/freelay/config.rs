@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use super::direct::{ice_servers, tickwire_ice_server};
 use super::profile::tickwire_profile;
 use crate::ffi::text::{Zeroable, array, tickwire_text};
 use crate::freelay::RateLimit;
-use crate::{FreelayConfig, Result};
+use crate::{Error, FreelayConfig, Result};
 
 /// A budget that refills evenly and holds one second's worth. Zero is no limit.
 #[derive(Clone, Copy)]
@@ -66,10 +67,22 @@ pub struct tickwire_freelay_config {
     pub max_queued_reliable: u32,
     /// How far a peer's clock may be off. The default is 21,600, and a negative number allows only two minutes.
     pub max_clock_skew_s: i32,
-    /// How many bytes of messages may wait for a poll before more are dropped. The default is 32 MiB.
+    /// How many bytes of messages may wait for a poll before more are dropped, or Tickwire peers are told to wait. The
+    /// default is 32 MiB.
     pub max_queued_bytes: u32,
     /// The largest WebSocket message to take from a broker. The default is 16 MiB.
     pub max_message_bytes: u32,
+    /// The STUN and TURN servers for WebRTC. There is none by default, so that only peers that can reach each other's
+    /// own addresses go direct.
+    pub ice_servers: *const tickwire_ice_server,
+    /// How many.
+    pub ice_server_count: usize,
+    /// The one local IP address to use for WebRTC, such as "127.0.0.1". The default is each interface's.
+    pub rtc_local_address: tickwire_text,
+    /// The memory for rejoining long messages, across all connections. The default is 64 MiB, and the least 16 MiB.
+    pub max_rejoin_bytes: u32,
+    /// Keeps new connections on the relay, so that their peers are never shown this machine's addresses.
+    pub no_rtc: bool,
 }
 
 unsafe impl Zeroable for tickwire_freelay_config {}
@@ -85,7 +98,15 @@ impl tickwire_freelay_config {
             config.net.ca_pem = self.ca_pem.bytes("config.ca_pem")?.to_vec();
             settings.broker_username = self.broker_username.str("config.broker_username")?.to_owned();
             settings.broker_password = self.broker_password.str("config.broker_password")?.to_owned().into();
+            settings.ice_servers = ice_servers(self.ice_servers, self.ice_server_count, "config.ice_servers")?.into();
         }
+        let local_address = unsafe { self.rtc_local_address.str("config.rtc_local_address") }?.trim();
+        if !local_address.is_empty() {
+            let not_one =
+                |_| Error::argument("rtc_local_address is not an IP address, such as 192.168.1.7, with no port");
+            settings.rtc_local_address = Some(local_address.trim_matches(['[', ']']).parse().map_err(not_one)?);
+        }
+        settings.rtc_enabled = !self.no_rtc;
         (config.raw_payloads, config.no_thread) = (self.raw_payloads, self.no_thread);
         settings.auto_accept_peers = self.auto_accept_peers;
         settings.outbound_limit = self.outbound_limit.into();
@@ -96,6 +117,7 @@ impl tickwire_freelay_config {
         assign(&mut settings.offline_buffer_size, self.offline_buffer_size, |count| count as usize);
         assign(&mut settings.max_queued_reliable, self.max_queued_reliable, |count| count as usize);
         assign(&mut settings.max_clock_skew, self.max_clock_skew_s, Duration::from_secs);
+        assign(&mut settings.max_rejoin_bytes, self.max_rejoin_bytes, |bytes| bytes as usize);
         assign(&mut config.max_queued_bytes, self.max_queued_bytes, |bytes| bytes as usize);
         assign(&mut config.net.max_message_bytes, self.max_message_bytes, |bytes| bytes as usize);
         Ok(config)

@@ -6,7 +6,7 @@ use crate::ffi::diagnostics::log_event;
 use crate::ffi::event::tickwire_event;
 use crate::ffi::event::tickwire_event_kind::*;
 use crate::ffi::text::tickwire_text;
-use crate::freelay::{CloseReason, Event, Peer, PeerId, Route};
+use crate::freelay::{CloseReason, Event, Peer, PeerId, Route, Transport};
 use crate::value::Payload;
 
 /// Why a Freelay client, channel or connection ended: the `reason` of its last event.
@@ -73,6 +73,12 @@ pub(super) fn convert(event: &Event, payload: &Payload, arena: &Bump) -> tickwir
         let ((reason, number), text) = (close_numbers(why), (&*arena.alloc_str(&why.to_string())).into());
         tickwire_event { reason: reason as u32, number: number.into(), text, ..new(kind, id) }
     };
+    let moved = |id, transport: Transport, text: &str| tickwire_event {
+        state: transport as u32,
+        name: transport.name().into(),
+        text: text.into(),
+        ..new(TICKWIRE_EVENT_TRANSPORT_CHANGED, id)
+    };
     match event {
         Event::Message(route @ Route::Channel(_), peer) => message(TICKWIRE_EVENT_CHANNEL_MESSAGE, route, peer),
         Event::Message(route, peer) => message(TICKWIRE_EVENT_CONNECTION_MESSAGE, route, peer),
@@ -98,6 +104,13 @@ pub(super) fn convert(event: &Event, payload: &Payload, arena: &Bump) -> tickwir
         Event::Ready(id, peer) => from(TICKWIRE_EVENT_CONNECTION_READY, id.0, peer),
         Event::Interrupted(id) => new(TICKWIRE_EVENT_CONNECTION_INTERRUPTED, id.0),
         Event::Resumed(id) => new(TICKWIRE_EVENT_CONNECTION_RESUMED, id.0),
+        Event::Upgraded(id, false) => moved(id.0, Transport::Rtc, "peer to peer"),
+        Event::Upgraded(id, true) => moved(id.0, Transport::Rtc, "through a TURN server"),
+        Event::FellBack(id, why) => moved(id.0, Transport::Relay, why),
+        Event::UpgradeFailed(id, why) => tickwire_event { id: id.0, ..told(TICKWIRE_EVENT_UPGRADE_FAILED, why) },
+        Event::Unacknowledged(id, count) => {
+            tickwire_event { id: id.0, ..counted(TICKWIRE_EVENT_RELIABLE_DROPPED, count) }
+        }
         Event::ConnectionClosed(id, peer, why) => {
             tickwire_event { name: name(*peer), ..ended(TICKWIRE_EVENT_CONNECTION_CLOSED, id.0, why) }
         }

@@ -2,6 +2,7 @@
 
 mod config;
 mod diagnostics;
+mod direct;
 mod events;
 mod profile;
 mod view;
@@ -16,7 +17,7 @@ use super::event::tickwire_batch;
 use super::guard::{self, Guarded, Handle, guard};
 use super::payload::tickwire_payload;
 use super::text::{null, optional_out, out, read_sized, text, tickwire_text};
-use crate::freelay::{ChannelId, ConnectionId, PeerId, Route};
+use crate::freelay::{ChannelId, ConnectionId, PeerId, Route, Sending};
 use crate::value::Payload;
 use crate::{Error, ErrorKind, FreelayClient, Result};
 
@@ -163,7 +164,8 @@ pub unsafe extern "C" fn tickwire_freelay_reject(client: *mut tickwire_freelay, 
     unsafe { guard(client, |state| state.client.reject(ConnectionId(connection))) }
 }
 
-/// Closes a connection, after what was sent on it.
+/// Closes a connection, after what was sent on it. Its id is stale at once. `TICKWIRE_EVENT_CONNECTION_CLOSED` comes when
+/// a Tickwire peer has acknowledged everything, or nothing more for 20 s.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_freelay_close_connection(client: *mut tickwire_freelay, connection: u32) -> i32 {
     unsafe { guard(client, |state| state.client.close_connection(ConnectionId(connection))) }
@@ -179,24 +181,31 @@ pub unsafe extern "C" fn tickwire_freelay_send(
     payload: *const tickwire_payload,
     reliable: bool,
 ) -> i32 {
-    unsafe { guard(client, |state| send(state, state.client.view().route(channel_or_connection)?, payload, reliable)) }
+    unsafe {
+        guard(client, |state| send(state, state.client.view().route(channel_or_connection)?, payload, reliable.into()))
+    }
 }
 
-/// Sends reliably on a connection, always through the broker.
+/// Sends reliably on a connection, through the broker even if it is direct. A Tickwire peer gets it in order with the
+/// other reliable messages, and so by the direct link while the broker is away.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_freelay_send_relay(
     client: *mut tickwire_freelay,
     connection: u32,
     payload: *const tickwire_payload,
 ) -> i32 {
-    unsafe { guard(client, |state| send(state, Route::Connection(ConnectionId(connection)), payload, true)) }
+    unsafe {
+        guard(client, |state| {
+            send(state, Route::Connection(ConnectionId(connection)), payload, Sending::ReliableByRelay)
+        })
+    }
 }
 
-unsafe fn send(state: &mut FreelayState, route: Route, payload: *const tickwire_payload, reliable: bool) -> Result<()> {
+unsafe fn send(state: &mut FreelayState, route: Route, payload: *const tickwire_payload, how: Sending) -> Result<()> {
     let payload = unsafe { payload.as_ref() }.ok_or_else(|| null("payload"))?;
     match unsafe { payload.load_nodes(&mut state.argument) }? {
-        true => state.client.send(route, state.argument.root(), reliable),
-        false => state.client.send_bytes(route, unsafe { payload.raw.bytes("payload.raw") }?, reliable),
+        true => state.client.send(route, state.argument.root(), how),
+        false => state.client.send_bytes(route, unsafe { payload.raw.bytes("payload.raw") }?, how),
     }
 }
 

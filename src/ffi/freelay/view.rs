@@ -7,7 +7,7 @@ use crate::SessionState;
 use crate::ffi::guard::guard;
 use crate::ffi::payload::tickwire_payload;
 use crate::ffi::text::{Zeroable, optional_out, out, tickwire_text, write_sized};
-use crate::freelay::{ChannelId, ClientState, ConnectionId, PeerId};
+use crate::freelay::{ChannelId, ClientState, ConnectionId, PeerId, PeerKind, Transport};
 
 /// A Freelay peer.
 #[derive(Clone, Copy)]
@@ -111,6 +111,15 @@ pub struct tickwire_connection_info {
     pub peer: tickwire_peer,
     /// The last sign of life from it, keepalives included, on the clock of the status's `now_msec`. 0 until ready.
     pub last_received_msec: u64,
+    /// What carries its messages.
+    pub transport: Transport,
+    /// What the other end is. It is known when the connection is ready, unless the broker lost the announcement: then it
+    /// turns from Godot to Tickwire a moment later.
+    pub peer_kind: PeerKind,
+    /// How many of your reliable messages a Tickwire peer has yet to acknowledge.
+    pub unacknowledged: u64,
+    /// Whether it may go direct.
+    pub rtc_enabled: bool,
 }
 
 /// Fills in a connection's state.
@@ -127,6 +136,10 @@ pub unsafe extern "C" fn tickwire_freelay_connection_info(
             state: connection.state,
             peer: tickwire_peer::new(connection.peer_id, connection.public_key.unwrap_or_default()),
             last_received_msec: connection.last_received.as_millis() as u64,
+            transport: connection.transport,
+            peer_kind: connection.peer_kind,
+            unacknowledged: connection.unacknowledged.messages as u64,
+            rtc_enabled: connection.rtc_enabled,
         };
         unsafe { write_sized(info, &filled, "info") }
     };

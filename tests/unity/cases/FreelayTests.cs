@@ -91,11 +91,37 @@ static class FreelayTests
         Has(Throws<ArgumentException>(() => near.Send(endless)).Message, "holds itself");
         Has(Throws<ArgumentException>(() => near.Send(ulong.MaxValue)).Message, "64-bit");
         Has(Throws<ArgumentException>(() => near.Send(DateTime.MinValue)).Message, "DateTime");
-        Same(Throws<TickwireException>(() => near.SendBytes(new byte[100_000])).Kind, ErrorKind.Limit);
+        Same(Throws<TickwireException>(() => near.SendBytes(new byte[17 << 20])).Kind, ErrorKind.Limit);
 
         near.Close();
         Until(() => far.CloseReason == CloseReason.ClosedByPeer, "the close");
         That(far.State == null && !far.Send(1), "a closed connection to take nothing");
+    }
+
+    public static void AConnectionGoesDirectAndComesBack()
+    {
+        var (near, far) = Pair(new Sandbox("broker"), client =>
+            (client.RtcLocalAddress, client.RtcEnabled) = ("127.0.0.1", false));
+        var (seen, received) = (new List<string>(), 0);
+        near.TransportChanged += (transport, _) => seen.Add($"{transport}");
+        near.UpgradeFailed += seen.Add;
+        far.Message += data => received = data.AsBytes().Length;
+        Has(Throws<TickwireException>(() => near.RtcIceServers = new[] { new IceServer { Url = "turn:127.0.0.1" } })
+            .Message, "username");
+        near.RtcEnabled = true;
+        near.UpgradeToRtc();
+        Until(() => seen.Count == 1, "the refusal");
+        Has(seen[0], "turned off");
+
+        far.RtcEnabled = true;
+        far.UpgradeToRtc();
+        Until(() => near.Transport == Transport.Rtc && far.Transport == Transport.Rtc, "the upgrade");
+        That(near.PeerKind == PeerKind.Tickwire && near.SendBytes(new byte[200_000]), "a long message to be taken");
+        Same(near.Unacknowledged, 1L);
+        Until(() => received == 200_000 && near.Unacknowledged == 0, "the message and its acknowledgement");
+        near.RtcEnabled = false;
+        Until(() => near.Transport == Transport.Relay, "the fallback");
+        Items(seen.Skip(1), "Rtc", "Relay");
     }
 
     public static void RawBytesFlowWithoutAllocating()

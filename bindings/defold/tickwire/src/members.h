@@ -143,6 +143,9 @@ template <class V> void Visit(const V &visitor, tickwire_freelay_config &value) 
     visitor.Member("max_clock_skew_s", value.max_clock_skew_s);
     visitor.Member("max_queued_bytes", value.max_queued_bytes);
     visitor.Member("max_message_bytes", value.max_message_bytes);
+    visitor.Member("rtc_local_address", value.rtc_local_address);
+    visitor.Member("max_rejoin_bytes", value.max_rejoin_bytes);
+    visitor.Member("no_rtc", value.no_rtc);
 }
 
 template <class V> void Visit(const V &visitor, tickwire_freelay_status &value) {
@@ -155,6 +158,10 @@ template <class V> void Visit(const V &visitor, tickwire_freelay_status &value) 
 template <class V> void Visit(const V &visitor, tickwire_connection_info &value) {
     visitor.Enum("state", value.state, "session");
     visitor.Member("last_received_msec", value.last_received_msec);
+    visitor.Enum("transport", value.transport, "transport");
+    visitor.Enum("peer_kind", value.peer_kind, "peer_kind");
+    visitor.Member("unacknowledged", value.unacknowledged);
+    visitor.Member("rtc_enabled", value.rtc_enabled);
 }
 
 } // namespace tickwire_lua

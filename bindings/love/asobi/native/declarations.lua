@@ -9,6 +9,8 @@ typedef uint32_t tickwire_plane;
 typedef uint32_t tickwire_plane_reason;
 typedef uint32_t tickwire_freelay_state;
 typedef uint32_t tickwire_session;
+typedef uint32_t tickwire_transport;
+typedef uint32_t tickwire_peer_kind;
 typedef uint32_t tickwire_log;
 typedef uint32_t tickwire_switch;
 typedef uint32_t tickwire_variant;
@@ -220,6 +222,11 @@ typedef struct tickwire_rate_limit {
     uint32_t max_publishes_per_sec;
     uint32_t max_bytes_per_sec;
 } tickwire_rate_limit;
+typedef struct tickwire_ice_server {
+    struct tickwire_text url;
+    struct tickwire_text username;
+    struct tickwire_text credential;
+} tickwire_ice_server;
 typedef struct tickwire_freelay_config {
     uint32_t size;
     bool auto_accept_peers;
@@ -242,6 +249,11 @@ typedef struct tickwire_freelay_config {
     int32_t max_clock_skew_s;
     uint32_t max_queued_bytes;
     uint32_t max_message_bytes;
+    const struct tickwire_ice_server *ice_servers;
+    size_t ice_server_count;
+    struct tickwire_text rtc_local_address;
+    uint32_t max_rejoin_bytes;
+    bool no_rtc;
 } tickwire_freelay_config;
 typedef struct tickwire_peer {
     char peer_id[32];
@@ -267,6 +279,10 @@ typedef struct tickwire_connection_info {
     tickwire_session state;
     struct tickwire_peer peer;
     uint64_t last_received_msec;
+    tickwire_transport transport;
+    tickwire_peer_kind peer_kind;
+    uint64_t unacknowledged;
+    bool rtc_enabled;
 } tickwire_connection_info;
 struct tickwire_text tickwire_version(void);
 int32_t tickwire_asobi_create(const struct tickwire_asobi_config *config,
@@ -353,7 +369,8 @@ int32_t tickwire_freelay_connect_peer(struct tickwire_freelay *client,
                                       uint32_t *connection);
 int32_t tickwire_freelay_accept(struct tickwire_freelay *client, uint32_t connection);
 int32_t tickwire_freelay_reject(struct tickwire_freelay *client, uint32_t connection);
-int32_t tickwire_freelay_close_connection(struct tickwire_freelay *client, uint32_t connection);
+int32_t tickwire_freelay_close_connection(struct tickwire_freelay *client,
+                                          uint32_t connection);
 int32_t tickwire_freelay_send(struct tickwire_freelay *client,
                               uint32_t channel_or_connection,
                               const struct tickwire_payload *payload,
@@ -373,6 +390,12 @@ int32_t tickwire_freelay_get_stats(struct tickwire_freelay *client, struct tickw
 int32_t tickwire_freelay_set_log_level(struct tickwire_freelay *client, uint32_t level);
 int32_t tickwire_freelay_simulate_link(struct tickwire_freelay *client,
                                        const struct tickwire_link_conditions *conditions);
+int32_t tickwire_freelay_upgrade_to_rtc(struct tickwire_freelay *client, uint32_t connection);
+int32_t tickwire_freelay_set_rtc_enabled(struct tickwire_freelay *client, uint32_t connection, bool enabled);
+int32_t tickwire_freelay_set_rtc_ice_servers(struct tickwire_freelay *client,
+                                             uint32_t connection,
+                                             const struct tickwire_ice_server *servers,
+                                             size_t server_count);
 int32_t tickwire_profile_generate(struct tickwire_profile **profile, char *error, size_t error_size);
 int32_t tickwire_profile_from_seed(const uint8_t *seed,
                                    size_t seed_len,

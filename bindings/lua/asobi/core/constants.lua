@@ -46,6 +46,8 @@ return {
 		CONNECTION_RESUMED = 49,
 		CONNECTION_CLOSED = 50,
 		UNDECODABLE = 51,
+		TRANSPORT_CHANGED = 52,
+		UPGRADE_FAILED = 53,
 	},
 	kind = {
 		ABSENT = 0,
@@ -112,6 +114,15 @@ return {
 		CONNECTING = 2,
 		READY = 3,
 		INTERRUPTED = 4,
+	},
+	transport = {
+		RELAY = 0,
+		RTC = 1,
+	},
+	peer_kind = {
+		KIND_UNKNOWN = 0,
+		KIND_GODOT = 1,
+		KIND_TICKWIRE = 2,
 	},
 	log = {
 		OFF = 0,

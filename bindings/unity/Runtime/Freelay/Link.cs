@@ -23,6 +23,9 @@ namespace Freelay
         /// <summary>What a message is put together in.</summary>
         public readonly Payload Outgoing = new();
 
+        /// <summary>The servers that a new connection starts with.</summary>
+        public readonly IceServer[] IceServers;
+
         public Link(RelayClient client)
         {
             _client = client;
@@ -32,11 +35,16 @@ namespace Freelay
             config.reliable_qos = client.ReliableQos == 0 ? -1 : client.ReliableQos;
             config.profile = client.Profile?.Pointer ?? IntPtr.Zero;
             config.broker_url_count = (nuint)client.BrokerUrls.Count;
+            config.no_rtc = Flag.Of(!client.RtcEnabled);
+            IceServers = client.IceServers.ToArray();
+            config.ice_server_count = (nuint)IceServers.Length;
             IntPtr pointer;
             var error = stackalloc byte[ErrorSize];
             fixed (tickwire_text* urls = client.BrokerUrls.Select(texts.Add).ToArray())
+            fixed (tickwire_ice_server* servers = IceServers.Select(server => server.ToNative(texts)).ToArray())
             {
                 config.broker_urls = urls;
+                config.ice_servers = servers;
                 Check(tickwire_freelay_create(&config, &pointer, error, ErrorSize), error);
             }
             GC.KeepAlive(client.Profile);
@@ -97,6 +105,8 @@ namespace Freelay
             else if (_channels.TryGetValue(e->id, out var channel)) channel.Dispatch(e);
             else if (_connections.TryGetValue(e->id, out var connection)) connection.Dispatch(e);
         }
+
+        public void DispatchToClient(tickwire_event* e) => _client.Dispatch(e);
 
         public void Forget(uint id)
         {

@@ -28,6 +28,12 @@ namespace Freelay
         /// <summary>The QoS of reliable messages: 1, or 0 for no acknowledgement or resending.</summary>
         public int ReliableQos { get; set; } = 1;
 
+        /// <summary>The STUN and TURN servers for WebRTC. There is none by default.</summary>
+        public IList<IceServer> IceServers { get; set; } = new List<IceServer>();
+
+        /// <summary>Whether a new connection may go direct, which shows its peer this machine's addresses.</summary>
+        public bool RtcEnabled { get; set; } = true;
+
         /// <summary><see cref="HandshakeTimeoutMs"/> in seconds.</summary>
         public double HandshakeTimeoutS
         {
@@ -53,7 +59,7 @@ namespace Freelay
         public event Action<RelayPeerConnection>? PeerConnectionRequested;
 
         /// <summary>
-        /// This many reliable messages were discarded, or given up without the broker's acknowledgement.
+        /// This many reliable messages were discarded, or given up without an acknowledgement.
         /// </summary>
         public event Action<long>? ReliableDropped;
 

@@ -1,5 +1,7 @@
 #nullable enable
 using System;
+using System.Collections.Generic;
+using System.Linq;
 using System.Threading.Tasks;
 using Tickwire;
 using static Tickwire.Native;
@@ -14,6 +16,8 @@ namespace Freelay
     {
         internal readonly Outcome Readying = new();
         Handlers<ConnectionMessageHandler> _messageHandlers;
+        IceServer[]? _iceServers;
+        long _abandoned;
 
         internal RelayPeerConnection(Link link, uint id, RelayPeer? peer) : base(link, id)
         {
@@ -29,15 +33,54 @@ namespace Freelay
         /// <summary>The last sign of life from the peer, on the clock of <see cref="RelayStatus.NowMsec"/>.</summary>
         public ulong LastReceivedMsec => Info().last_received_msec;
 
+        /// <summary>What carries its messages.</summary>
+        public Transport Transport => Info().transport;
+
+        /// <summary>With a Tickwire peer, reliable messages arrive exactly once, and may hold 16 MiB.</summary>
+        public PeerKind PeerKind => Info().peer_kind;
+
+        /// <summary>
+        /// How many reliable messages a Tickwire peer has yet to acknowledge, or in <see cref="Closed"/>, never did.
+        /// </summary>
+        public long Unacknowledged => _abandoned + (long)Info().unacknowledged;
+
+        /// <summary>Whether it may go direct. Turning this off ends the direct link.</summary>
+        public bool RtcEnabled
+        {
+            get => Info().rtc_enabled != 0;
+            set => Link.Accepted(tickwire_freelay_set_rtc_enabled(Link.Pointer, Id, Flag.Of(value)));
+        }
+
+        /// <summary>The STUN and TURN servers for its next attempts. At first they are the client's.</summary>
+        public IReadOnlyList<IceServer> RtcIceServers
+        {
+            get => _iceServers ?? Link.IceServers;
+            set
+            {
+                using var texts = new Texts();
+                fixed (tickwire_ice_server* servers = value.Select(server => server.ToNative(texts)).ToArray())
+                {
+                    Link.Accepted(tickwire_freelay_set_rtc_ice_servers(Link.Pointer, Id, servers, (nuint)value.Count));
+                }
+                _iceServers = value.ToArray();
+            }
+        }
+
         /// <summary>It can carry messages.</summary>
         public event Action? Ready;
 
         public event ConnectionMessageHandler? Message;
 
-        /// <summary>One end is without its broker. Reliable messages wait.</summary>
+        /// <summary>One end is without its broker, and there is no direct link. Reliable messages wait.</summary>
         public event Action? Interrupted;
 
         public event Action? Resumed;
+
+        /// <summary>Gives the new transport, and how it went direct or why it fell back.</summary>
+        public event Action<Transport, string>? TransportChanged;
+
+        /// <summary>It did not go direct, for this reason, and carries on by the relay.</summary>
+        public event Action<string>? UpgradeFailed;
 
         /// <summary>It has ended, or never became ready, for this reason.</summary>
         public event Action<string>? Closed;
@@ -58,7 +101,12 @@ namespace Freelay
             if (!Link.IsDisposed) Link.Accepted(tickwire_freelay_close_connection(Link.Pointer, Id));
         }
 
-        /// <summary>Sends reliably, always through the broker.</summary>
+        /// <summary>
+        /// Asks for a direct WebRTC link, now or once it is ready, and for a new one whenever that is lost.
+        /// </summary>
+        public void UpgradeToRtc() => Link.Accepted(tickwire_freelay_upgrade_to_rtc(Link.Pointer, Id));
+
+        /// <summary>Sends reliably, through the broker even if it is direct.</summary>
         public bool SendRelay(object? data) => !Link.IsDisposed && Link.Accepted(Link.Outgoing.Load(data).Pinned(
             this, (self, payload) => tickwire_freelay_send_relay(self.Link.Pointer, self.Id, payload)));
 
@@ -91,6 +139,17 @@ namespace Freelay
                     break;
                 case EventKind.ConnectionResumed:
                     Link.Raise(Resumed);
+                    break;
+                case EventKind.TransportChanged:
+                    Link.Raise(TransportChanged, (Transport)e->state, Utf8.Decode(e->text));
+                    break;
+                case EventKind.UpgradeFailed:
+                    Link.RaiseOrWarn(UpgradeFailed, e, Utf8.Decode(e->text),
+                        "a connection stays on the relay: " + Utf8.Decode(e->text));
+                    break;
+                case EventKind.ReliableDropped:
+                    _abandoned = (long)e->number;
+                    Link.DispatchToClient(e);
                     break;
                 case EventKind.ConnectionClosed:
                     Link.Forget(Id);

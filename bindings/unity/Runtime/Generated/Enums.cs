@@ -62,7 +62,7 @@ namespace Tickwire
         ConnectionFailed = 34,
         /// <summary>Freelay: the client has stopped, for the `tickwire_close_reason` in `reason`, which `text` spells out.</summary>
         Closed = 35,
-        /// <summary>`number` reliable messages were discarded, or given up without the broker's acknowledgement.</summary>
+        /// <summary>`number` reliable messages were discarded, or given up without an acknowledgement. If `id` is not 0, they are those that the peer of that connection had not acknowledged, and its `TICKWIRE_EVENT_CONNECTION_CLOSED` is next.</summary>
         ReliableDropped = 36,
         /// <summary>`number` unreliable messages were not sent: a newer one took their place, or the broker was away.</summary>
         UnreliableDropped = 37,
@@ -86,14 +86,18 @@ namespace Tickwire
         ConnectionReady = 46,
         /// <summary>The peer `name`, `text` sent this `payload` on the connection `id`.</summary>
         ConnectionMessage = 47,
-        /// <summary>One end of the connection `id` is without its broker. Reliable messages wait.</summary>
+        /// <summary>One end of the connection `id` is without its broker, and there is no direct link. Reliable messages wait.</summary>
         ConnectionInterrupted = 48,
-        /// <summary>Both ends of the connection `id` are back.</summary>
+        /// <summary>The connection `id` has a way to its peer again.</summary>
         ConnectionResumed = 49,
         /// <summary>The connection `id` with the peer `name` has ended, or never became ready, for `reason` and `text`. `number` is the peer's own reason, if it closed or rejected it.</summary>
         ConnectionClosed = 50,
         /// <summary>The peer `name` sent something on the channel or connection `id` that is not a Variant: `text` says why. `payload` has only the raw bytes. Usually the two ends disagree about `raw_payloads`.</summary>
         Undecodable = 51,
+        /// <summary>The connection `id` now goes by the `tickwire_transport` in `state`, whose `name` is "rtc" or "relay". `text` says how it went direct, or why it fell back.</summary>
+        TransportChanged = 52,
+        /// <summary>The connection `id` did not go direct, for the reason in `text`, and carries on by the relay. Unless WebRTC is off at either end, more attempts follow, of which only a success is reported.</summary>
+        UpgradeFailed = 53,
     }
 
     /// <summary>The type of a node or of an entity's field.</summary>
@@ -231,8 +235,28 @@ namespace Tickwire
         Connecting = 2,
         /// <summary>It carries messages.</summary>
         Ready = 3,
-        /// <summary>One end is without its broker. Reliable messages wait.</summary>
+        /// <summary>One end is without its broker, and there is no direct link. Reliable messages wait.</summary>
         Interrupted = 4,
+    }
+
+    /// <summary>What carries a connection's messages.</summary>
+    public enum Transport : uint
+    {
+        /// <summary>The broker.</summary>
+        Relay = 0,
+        /// <summary>WebRTC data channels.</summary>
+        Rtc = 1,
+    }
+
+    /// <summary>What is at the other end of a connection.</summary>
+    public enum PeerKind : uint
+    {
+        /// <summary>The connection is not ready.</summary>
+        Unknown = 0,
+        /// <summary>The Godot addon, or any other peer that has not announced the delivery extension.</summary>
+        Godot = 1,
+        /// <summary>Tickwire: reliable messages arrive exactly once and in order, and may hold 16 MiB.</summary>
+        Tickwire = 2,
     }
 
     /// <summary>How much is logged. Each level includes those before it.</summary>

@@ -275,6 +275,14 @@ namespace Tickwire
     }
 
     [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct tickwire_ice_server
+    {
+        public tickwire_text @url;
+        public tickwire_text @username;
+        public tickwire_text @credential;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct tickwire_freelay_config
     {
         public uint @size;
@@ -298,6 +306,11 @@ namespace Tickwire
         public int @max_clock_skew_s;
         public uint @max_queued_bytes;
         public uint @max_message_bytes;
+        public tickwire_ice_server* @ice_servers;
+        public nuint @ice_server_count;
+        public tickwire_text @rtc_local_address;
+        public uint @max_rejoin_bytes;
+        public byte @no_rtc;
     }
 
     [StructLayout(LayoutKind.Sequential)]
@@ -335,6 +348,10 @@ namespace Tickwire
         public SessionState @state;
         public tickwire_peer @peer;
         public ulong @last_received_msec;
+        public Transport @transport;
+        public PeerKind @peer_kind;
+        public ulong @unacknowledged;
+        public byte @rtc_enabled;
     }
 
     internal static unsafe class Native
@@ -497,6 +514,15 @@ namespace Tickwire
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_freelay_simulate_link(IntPtr @client, tickwire_link_conditions* @conditions);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int tickwire_freelay_upgrade_to_rtc(IntPtr @client, uint @connection);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int tickwire_freelay_set_rtc_enabled(IntPtr @client, uint @connection, byte @enabled);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int tickwire_freelay_set_rtc_ice_servers(IntPtr @client, uint @connection, tickwire_ice_server* @servers, nuint @server_count);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_profile_generate(IntPtr* @profile, byte* @error, nuint @error_size);

@@ -126,10 +126,14 @@ namespace Freelay
         public uint MaxQueuedReliable { get; set; }
         /// <summary>How far a peer's clock may be off. The default is 21,600, and a negative number allows only two minutes.</summary>
         public int MaxClockSkewS { get; set; }
-        /// <summary>How many bytes of messages may wait for a poll before more are dropped. The default is 32 MiB.</summary>
+        /// <summary>How many bytes of messages may wait for a poll before more are dropped, or Tickwire peers are told to wait. The default is 32 MiB.</summary>
         public uint MaxQueuedBytes { get; set; }
         /// <summary>The largest WebSocket message to take from a broker. The default is 16 MiB.</summary>
         public uint MaxMessageBytes { get; set; }
+        /// <summary>The one local IP address to use for WebRTC, such as "127.0.0.1". The default is each interface's.</summary>
+        public string? RtcLocalAddress { get; set; }
+        /// <summary>The memory for rejoining long messages, across all connections. The default is 64 MiB, and the least 16 MiB.</summary>
+        public uint MaxRejoinBytes { get; set; }
 
         internal unsafe tickwire_freelay_config ToNative(Texts texts) => new()
         {
@@ -150,6 +154,28 @@ namespace Freelay
             @max_clock_skew_s = MaxClockSkewS,
             @max_queued_bytes = MaxQueuedBytes,
             @max_message_bytes = MaxMessageBytes,
+            @rtc_local_address = texts.Add(RtcLocalAddress),
+            @max_rejoin_bytes = MaxRejoinBytes,
+        };
+    }
+}
+
+namespace Freelay
+{
+    public partial class IceServer
+    {
+        /// <summary>"stun:host" or "turn:host", with a ":port" if it is not 3478.</summary>
+        public string? Url { get; set; }
+        /// <summary>The user name for a TURN server.</summary>
+        public string? Username { get; set; }
+        /// <summary>Its password.</summary>
+        public string? Credential { get; set; }
+
+        internal unsafe tickwire_ice_server ToNative(Texts texts) => new()
+        {
+            @url = texts.Add(Url),
+            @username = texts.Add(Username),
+            @credential = texts.Add(Credential),
         };
     }
 }

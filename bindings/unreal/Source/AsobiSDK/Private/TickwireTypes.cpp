@@ -169,6 +169,15 @@ tickwire_rate_limit Tickwire::ToNative(const FTickwireRateLimit& From, [[maybe_u
 	return To;
 }
 
+tickwire_ice_server Tickwire::ToNative(const FTickwireIceServer& From, [[maybe_unused]] FStorage& Storage)
+{
+	tickwire_ice_server To{};
+	To.url = Storage.Keep(From.Url);
+	To.username = Storage.Keep(From.Username);
+	To.credential = Storage.Keep(From.Credential);
+	return To;
+}
+
 tickwire_freelay_config Tickwire::ToNative(const FTickwireFreelayConfig& From, [[maybe_unused]] FStorage& Storage)
 {
 	tickwire_freelay_config To{};
@@ -195,6 +204,15 @@ tickwire_freelay_config Tickwire::ToNative(const FTickwireFreelayConfig& From, [
 	To.max_clock_skew_s = static_cast<int32_t>(From.MaxClockSkewS);
 	To.max_queued_bytes = static_cast<uint32>(FMath::Clamp<int64>(From.MaxQueuedBytes, 0, MAX_uint32));
 	To.max_message_bytes = static_cast<uint32>(FMath::Clamp<int64>(From.MaxMessageBytes, 0, MAX_uint32));
+	tickwire_ice_server* const IceServers = Storage.Make<tickwire_ice_server>(static_cast<size_t>(From.IceServers.Num()));
+	To.ice_servers = IceServers;
+	for (const FTickwireIceServer& Item : From.IceServers)
+	{
+		IceServers[To.ice_server_count++] = ToNative(Item, Storage);
+	}
+	To.rtc_local_address = Storage.Keep(From.RtcLocalAddress);
+	To.max_rejoin_bytes = static_cast<uint32>(FMath::Clamp<int64>(From.MaxRejoinBytes, 0, MAX_uint32));
+	To.no_rtc = From.bNoRtc;
 	return To;
 }
 
@@ -235,5 +253,9 @@ FTickwireConnectionInfo Tickwire::FromNative(const tickwire_connection_info& Fro
 	To.State = static_cast<ETickwireSession>(From.state);
 	To.Peer = FromNative(From.peer);
 	To.LastReceivedMsec = static_cast<int64>(From.last_received_msec);
+	To.Transport = static_cast<ETickwireTransport>(From.transport);
+	To.PeerKind = static_cast<ETickwirePeerKind>(From.peer_kind);
+	To.Unacknowledged = static_cast<int64>(From.unacknowledged);
+	To.bRtcEnabled = From.rtc_enabled;
 	return To;
 }

@@ -67,7 +67,7 @@ enum class ETickwireEventKind : uint8
 	ConnectionFailed = 34,
 	/** Freelay: the client has stopped, for the `tickwire_close_reason` in `reason`, which `text` spells out. */
 	Closed = 35,
-	/** `number` reliable messages were discarded, or given up without the broker's acknowledgement. */
+	/** `number` reliable messages were discarded, or given up without an acknowledgement. If `id` is not 0, they are those that the peer of that connection had not acknowledged, and its `TICKWIRE_EVENT_CONNECTION_CLOSED` is next. */
 	ReliableDropped = 36,
 	/** `number` unreliable messages were not sent: a newer one took their place, or the broker was away. */
 	UnreliableDropped = 37,
@@ -91,14 +91,18 @@ enum class ETickwireEventKind : uint8
 	ConnectionReady = 46,
 	/** The peer `name`, `text` sent this `payload` on the connection `id`. */
 	ConnectionMessage = 47,
-	/** One end of the connection `id` is without its broker. Reliable messages wait. */
+	/** One end of the connection `id` is without its broker, and there is no direct link. Reliable messages wait. */
 	ConnectionInterrupted = 48,
-	/** Both ends of the connection `id` are back. */
+	/** The connection `id` has a way to its peer again. */
 	ConnectionResumed = 49,
 	/** The connection `id` with the peer `name` has ended, or never became ready, for `reason` and `text`. `number` is the peer's own reason, if it closed or rejected it. */
 	ConnectionClosed = 50,
 	/** The peer `name` sent something on the channel or connection `id` that is not a Variant: `text` says why. `payload` has only the raw bytes. Usually the two ends disagree about `raw_payloads`. */
 	Undecodable = 51,
+	/** The connection `id` now goes by the `tickwire_transport` in `state`, whose `name` is "rtc" or "relay". `text` says how it went direct, or why it fell back. */
+	TransportChanged = 52,
+	/** The connection `id` did not go direct, for the reason in `text`, and carries on by the relay. Unless WebRTC is off at either end, more attempts follow, of which only a success is reported. */
+	UpgradeFailed = 53,
 };
 
 /** The type of a node or of an entity's field. */
@@ -245,8 +249,30 @@ enum class ETickwireSession : uint8
 	Connecting = 2,
 	/** It carries messages. */
 	Ready = 3,
-	/** One end is without its broker. Reliable messages wait. */
+	/** One end is without its broker, and there is no direct link. Reliable messages wait. */
 	Interrupted = 4,
+};
+
+/** What carries a connection's messages. */
+UENUM(BlueprintType)
+enum class ETickwireTransport : uint8
+{
+	/** The broker. */
+	Relay = 0,
+	/** WebRTC data channels. */
+	Rtc = 1,
+};
+
+/** What is at the other end of a connection. */
+UENUM(BlueprintType)
+enum class ETickwirePeerKind : uint8
+{
+	/** The connection is not ready. */
+	Unknown = 0,
+	/** The Godot addon, or any other peer that has not announced the delivery extension. */
+	Godot = 1,
+	/** Tickwire: reliable messages arrive exactly once and in order, and may hold 16 MiB. */
+	Tickwire = 2,
 };
 
 /** How much is logged. Each level includes those before it. */
@@ -705,6 +731,25 @@ struct ASOBISDK_API FTickwireRateLimit
 	int64 MaxBytesPerSec = 0;
 };
 
+/** A STUN or TURN server. Its texts are copied. */
+USTRUCT(BlueprintType)
+struct ASOBISDK_API FTickwireIceServer
+{
+	GENERATED_BODY()
+
+	/** "stun:host" or "turn:host", with a ":port" if it is not 3478. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
+	FString Url;
+
+	/** The user name for a TURN server. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
+	FString Username;
+
+	/** Its password. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
+	FString Credential;
+};
+
 /** The settings of a `tickwire_freelay`. */
 USTRUCT(BlueprintType)
 struct ASOBISDK_API FTickwireFreelayConfig
@@ -775,13 +820,29 @@ struct ASOBISDK_API FTickwireFreelayConfig
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
 	int32 MaxClockSkewS = 0;
 
-	/** How many bytes of messages may wait for a poll before more are dropped. The default is 32 MiB. */
+	/** How many bytes of messages may wait for a poll before more are dropped, or Tickwire peers are told to wait. The default is 32 MiB. */
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
 	int64 MaxQueuedBytes = 0;
 
 	/** The largest WebSocket message to take from a broker. The default is 16 MiB. */
 	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
 	int64 MaxMessageBytes = 0;
+
+	/** The STUN and TURN servers for WebRTC. There is none by default, so that only peers that can reach each other's own addresses go direct. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
+	TArray<FTickwireIceServer> IceServers;
+
+	/** The one local IP address to use for WebRTC, such as "127.0.0.1". The default is each interface's. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
+	FString RtcLocalAddress;
+
+	/** The memory for rejoining long messages, across all connections. The default is 64 MiB, and the least 16 MiB. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
+	int64 MaxRejoinBytes = 0;
+
+	/** Keeps new connections on the relay, so that their peers are never shown this machine's addresses. */
+	UPROPERTY(EditAnywhere, BlueprintReadWrite, Category = "Tickwire")
+	bool bNoRtc = false;
 };
 
 /** A Freelay peer. */
@@ -862,6 +923,22 @@ struct ASOBISDK_API FTickwireConnectionInfo
 	/** The last sign of life from it, keepalives included, on the clock of the status's `now_msec`. 0 until ready. */
 	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
 	int64 LastReceivedMsec = 0;
+
+	/** What carries its messages. */
+	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
+	ETickwireTransport Transport = static_cast<ETickwireTransport>(0);
+
+	/** What the other end is. It is known when the connection is ready, unless the broker lost the announcement: then it turns from Godot to Tickwire a moment later. */
+	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
+	ETickwirePeerKind PeerKind = static_cast<ETickwirePeerKind>(0);
+
+	/** How many of your reliable messages a Tickwire peer has yet to acknowledge. */
+	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
+	int64 Unacknowledged = 0;
+
+	/** Whether it may go direct. */
+	UPROPERTY(BlueprintReadOnly, Category = "Tickwire")
+	bool bRtcEnabled = false;
 };
 
 namespace Tickwire
@@ -876,6 +953,7 @@ namespace Tickwire
 	ASOBISDK_API tickwire_motion_config ToNative(const FTickwireMotionConfig& From, FStorage& Storage);
 	ASOBISDK_API FTickwireClock FromNative(const tickwire_clock& From);
 	ASOBISDK_API tickwire_rate_limit ToNative(const FTickwireRateLimit& From, FStorage& Storage);
+	ASOBISDK_API tickwire_ice_server ToNative(const FTickwireIceServer& From, FStorage& Storage);
 	ASOBISDK_API tickwire_freelay_config ToNative(const FTickwireFreelayConfig& From, FStorage& Storage);
 	ASOBISDK_API FTickwirePeer FromNative(const tickwire_peer& From);
 	ASOBISDK_API FTickwireFreelayStatus FromNative(const tickwire_freelay_status& From);

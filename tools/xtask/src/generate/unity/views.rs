@@ -19,7 +19,13 @@ const SETTINGS: &[View] = &[
     ("tickwire_asobi_config", "Asobi", "AsobiConfig", &["url", "datagram", "binary_wire", "udp_input", "raw_ticks"]),
     ("tickwire_motion_config", "Asobi", "MotionConfig", &["field_count"]),
     ("tickwire_smoothed_field", "Asobi", "SmoothedField", &[]),
-    ("tickwire_freelay_config", "Freelay", "RelayClient", &["broker_url_count", "reliable_qos"]),
+    (
+        "tickwire_freelay_config",
+        "Freelay",
+        "RelayClient",
+        &["broker_url_count", "reliable_qos", "ice_server_count", "no_rtc"],
+    ),
+    ("tickwire_ice_server", "Freelay", "IceServer", &[]),
     ("tickwire_rate_limit", "Freelay", "RelayRateLimit", &[]),
     ("tickwire_link_conditions", "Tickwire", "LinkConditions", &[]),
 ];

@@ -4,14 +4,16 @@ use std::time::Duration;
 
 use zeroize::Zeroizing;
 
-use super::cipher::{FrameKey, FrameType, ReplayWindow, SessionKeys};
-use super::envelope::{Envelope, EnvelopeType};
-use super::mqtt::Publish;
-use super::names::SessionId;
-use super::peers::FRESH_MS;
-use super::sessions::{Keyed, Phase, Session};
-use super::stream::Seal;
-use super::{CloseReason, ConnectionId, Engine, Event, MAX_CONNECTIONS, Now, Peer, PeerId};
+use super::{Keyed, Phase, Session};
+use crate::freelay::cipher::{FrameKey, FrameType, ReplayWindow, SessionKeys};
+use crate::freelay::delivery::{Announcer, Delivery};
+use crate::freelay::direct::Upgrade;
+use crate::freelay::envelope::{Envelope, EnvelopeType};
+use crate::freelay::mqtt::Publish;
+use crate::freelay::names::SessionId;
+use crate::freelay::peers::FRESH_MS;
+use crate::freelay::stream::Seal;
+use crate::freelay::{Backlog, CloseReason, ConnectionId, Engine, Event, MAX_CONNECTIONS, Now, Peer, PeerId};
 
 const HELLO_INTERVAL: Duration = Duration::from_secs(2);
 const HELLOS: u8 = 4;
@@ -22,6 +24,9 @@ const MAX_SESSIONS_OF_A_PEER: usize = 8;
 
 /// How many ended requests are remembered, so that a late repeat is not taken for a new one.
 const MAX_ANSWERED: usize = 256;
+
+/// Leaves room for later versions of the announcement.
+const MAX_EARLY_FRAME: usize = 256;
 
 /// The reasons in a REJECT or a FIN.
 pub(super) mod reason {
@@ -37,6 +42,16 @@ pub(super) struct Dial {
     ephemeral: Box<Zeroizing<[u8; 32]>>,
     pub hellos_sent: u8,
     pub next_hello: Duration,
+    /// The last frame that came before the WELCOME: a Tickwire responder's announcement.
+    early_frame: Vec<u8>,
+}
+
+impl Dial {
+    pub fn keep_early_frame(&mut self, frame: &[u8]) {
+        if frame.len() <= MAX_EARLY_FRAME {
+            frame.clone_into(&mut self.early_frame);
+        }
+    }
 }
 
 fn offer(session: SessionId, ephemeral: &[u8; 32]) -> Vec<u8> {
@@ -51,7 +66,7 @@ impl Engine {
             return self.events.push(Event::ConnectionClosed(id, peer, CloseReason::TooMany));
         }
         let (session, ephemeral) = (SessionId(self.random()), Box::new(Zeroizing::new(self.random())));
-        let dial = Dial { ephemeral, hellos_sent: 0, next_hello: self.clock.elapsed };
+        let dial = Dial { ephemeral, hellos_sent: 0, next_hello: self.clock.elapsed, early_frame: Vec::new() };
         self.add_session(id, session, peer, Phase::Dialing(dial));
         self.send_hello_if_due(id);
     }
@@ -60,7 +75,7 @@ impl Engine {
         let ready_by = self.clock.elapsed + self.config.handshake_timeout;
         self.alarm.ring_by(ready_by);
         self.session_ids.insert(wire_id, id);
-        self.sessions.insert(id, Session { wire_id, peer, ready_by, phase });
+        self.sessions.insert(id, Session { wire_id, peer, ready_by, phase, upgrade: Upgrade::new(&self.config) });
         self.watch(peer);
     }
 
@@ -77,7 +92,7 @@ impl Engine {
         }
     }
 
-    pub(super) fn handle_inbox(&mut self, publish: &Publish<'_>) {
+    pub(in crate::freelay) fn handle_inbox(&mut self, publish: &Publish<'_>) {
         let Some((sender, envelope)) = self.read_envelope(publish) else { return };
         let Some((&session, rest)) = envelope.body.split_first_chunk() else { return self.stats.invalid += 1 };
         let session = SessionId(session);
@@ -122,13 +137,9 @@ impl Engine {
     }
 
     fn handle_hello(&mut self, peer: Peer, session: SessionId, ephemeral: [u8; 32]) {
-        if let Some(known) = self.session_ids.get(&session).and_then(|id| self.sessions.get(id)) {
-            if let Phase::Keyed(keyed) = &known.phase
-                && let Some(welcome) = &keyed.welcome
-                && known.peer == peer.id
-                && !self.outbox.is_crowded()
-            {
-                self.outbox.push_repeat(self.topics.inbox(peer.id), welcome);
+        if let Some(&known) = self.session_ids.get(&session) {
+            if self.sessions[&known].peer == peer.id && !self.outbox.is_crowded() {
+                self.repeat_welcome(known);
             }
             return;
         }
@@ -180,9 +191,21 @@ impl Engine {
         let Some(keys) = SessionKeys::derive(&secret, &ephemeral, identities, wire_id) else {
             return self.end_session(id, CloseReason::HandshakeFailed, Some(reason::UNSPECIFIED));
         };
+        self.install_keys(id, peer, [&keys.from_responder, &keys.from_initiator], true);
+        self.announce_extension(id);
         let (inbox, body) = (self.topics.inbox(peer.id), offer(wire_id, &secret));
         let welcome = self.outbox.push_envelope(&inbox, EnvelopeType::Welcome, &body, self.clock).to_vec();
-        self.install_keys(id, peer, [&keys.from_responder, &keys.from_initiator], Some(welcome));
+        if let Some(keyed) = self.sessions.keyed_mut(id) {
+            keyed.welcome = Some(welcome);
+        }
+    }
+
+    pub(super) fn repeat_welcome(&mut self, id: ConnectionId) {
+        if let Some(Keyed { peer, welcome: Some(welcome), .. }) = self.sessions.keyed_mut(id) {
+            let (inbox, welcome) = (self.topics.inbox(peer.id), welcome.clone());
+            self.announce_extension(id);
+            self.outbox.push_repeat(inbox, welcome);
+        }
     }
 
     fn handle_welcome(&mut self, id: ConnectionId, peer: Peer, ephemeral: &[u8; 32]) {
@@ -191,25 +214,38 @@ impl Engine {
         let Some(keys) = SessionKeys::derive(&dial.ephemeral, ephemeral, identities, *wire_id) else {
             return self.end_session(id, CloseReason::HandshakeFailed, None);
         };
-        self.install_keys(id, peer, [&keys.from_initiator, &keys.from_responder], None);
+        let early_frame = dial.early_frame.clone();
+        self.install_keys(id, peer, [&keys.from_initiator, &keys.from_responder], false);
+        if let Some(keyed) = self.sessions.keyed_mut(id).filter(|_| self.config.delivery_extension)
+            && let Some((FrameType::ANNOUNCE, _)) = keyed.key.open(&mut Vec::new(), &early_frame)
+        {
+            keyed.delivery = Some(Delivery::default());
+        }
+        self.confirm(id);
+        self.events.push(Event::Ready(id, peer));
     }
 
-    /// Gives a session its keys for sending and receiving. Without a `welcome` to be confirmed, it is ready.
-    fn install_keys(&mut self, id: ConnectionId, peer: Peer, keys: [&[u8; 32]; 2], welcome: Option<Vec<u8>>) {
+    /// Gives a session its keys for sending and receiving.
+    fn install_keys(&mut self, id: ConnectionId, peer: Peer, keys: [&[u8; 32]; 2], is_responder: bool) {
         let Some(session) = self.sessions.get_mut(&id) else { return };
         let (now, topic) = (self.clock.elapsed, self.topics.session(peer.id, session.wire_id));
         let seal = Seal::Encrypt { key: FrameKey::new(keys[0], &topic), last_counter: 0 };
-        let stream = self.outbox.open_stream(topic, seal, now);
-        let key = FrameKey::new(keys[1], &self.topics.session(self.me, session.wire_id));
-        if welcome.is_none() {
-            self.outbox.push_frame(stream, FrameType::CONFIRM, &[], self.clock);
-            self.events.push(Event::Ready(id, peer));
-        }
         // An initiator that is ready at the last moment must not find this end gone.
         session.ready_by = session.ready_by.max(now + HELLO_INTERVAL);
-        let window = ReplayWindow::NEW;
-        session.phase =
-            Phase::Keyed(Box::new(Keyed { peer, stream, key, window, welcome, last_received: now, away: None }));
+        session.phase = Phase::Keyed(Box::new(Keyed {
+            peer,
+            stream: self.outbox.open_stream(topic, seal, now),
+            key: FrameKey::new(keys[1], &self.topics.session(self.me, session.wire_id)),
+            window: ReplayWindow::NEW,
+            welcome: None,
+            last_received: now,
+            away: None,
+            is_interrupted: false,
+            delivery: None,
+            announcer: Announcer::new(is_responder),
+            taken: Backlog::default(),
+            closing: None,
+        }));
         self.alarm.ring_by(now);
     }
 
