@@ -1,6 +1,8 @@
 //! Vectors and traffic that the real Godot addon produced.
 
 mod replay;
+#[cfg(feature = "webrtc")]
+mod signalling;
 mod variants;
 mod vectors;
 

@@ -22,6 +22,17 @@ use crate::csharp::Runtime;
 use crate::task::is_help;
 use crate::{Result, demo, generate};
 
+const WEBRTC_PEERS: &[Need] = &[
+    Need::Linux,
+    Need::Namespaces,
+    Need::Tool("ip"),
+    Need::Tool("nft"),
+    Need::Tool("mosquitto"),
+    Need::Tool("turnserver"),
+    Need::Tool("chromium"),
+    Need::NodePackage("node-datachannel"),
+];
+
 const SUITES: &[Suite] = &[
     Suite::new("fmt", &[], rust::format),
     Suite::new("clippy", &[], rust::clippy),
@@ -70,6 +81,7 @@ const SUITES: &[Suite] = &[
     Suite::ignored("fixtures", &[Need::Shared]),
     Suite::ignored("freelay_recordings", &[Need::Shared]),
     Suite::ignored("freelay_mosquitto", &[Need::Tool("mosquitto")]),
+    Suite::ignored("freelay_webrtc", WEBRTC_PEERS),
     Suite::new("installed_crate", &[Need::Linux, Need::Tool("git")], installed::published_crate),
     Suite::new("installed_git", &[Need::Linux, Need::Tool("git")], installed::git_dependency),
     // Last: a package's build replaces the workspace's debug library, which cargo would then build again.

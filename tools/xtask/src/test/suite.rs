@@ -1,9 +1,10 @@
 //! One row of the table of suites.
 
 use std::fmt;
+use std::process::Command;
 
 use crate::Result;
-use crate::shell::{has_tool, root};
+use crate::shell::{command, has_tool, root};
 
 /// What a suite needs beyond Rust and a C compiler.
 #[derive(Clone, Copy)]
@@ -16,6 +17,10 @@ pub enum Need {
     Library(&'static str),
     /// An environment variable, such as `TICKWIRE_LIVE_URL`. The suite is opt-in: leaving it out is not a skip.
     Variable(&'static str),
+    /// An npm package that `node` can find, perhaps through `NODE_PATH`.
+    NodePackage(&'static str),
+    /// The right to make user and network namespaces.
+    Namespaces,
     /// The address `::1`.
     Ipv6,
     /// Linux with glibc. The suite does not apply elsewhere, so leaving it out is not a skip.
@@ -31,6 +36,8 @@ impl Need {
             Self::Tool(name) => has_tool(name),
             Self::Library(name) => crate::c::has_library(name),
             Self::Variable(name) => std::env::var_os(name).is_some_and(|value| !value.is_empty()),
+            Self::NodePackage(name) => succeeds(command("node").args(["-e", &format!("require({name:?})")])),
+            Self::Namespaces => succeeds(command("unshare").args(["--map-root-user", "--net", "true"])),
             Self::Ipv6 => std::net::UdpSocket::bind("[::1]:0").is_ok(),
             Self::Linux => cfg!(all(target_os = "linux", target_env = "gnu")),
             Self::Unix => cfg!(unix),
@@ -38,11 +45,16 @@ impl Need {
     }
 }
 
+fn succeeds(command: &mut Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
+}
+
 impl fmt::Display for Need {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(match self {
             Self::Shared => "../shared",
-            Self::Tool(name) | Self::Library(name) | Self::Variable(name) => name,
+            Self::Tool(name) | Self::Library(name) | Self::Variable(name) | Self::NodePackage(name) => name,
+            Self::Namespaces => "the right to make user namespaces",
             Self::Ipv6 => "IPv6 on loopback",
             Self::Linux => "Linux with glibc",
             Self::Unix => "Unix",
