@@ -1,20 +1,24 @@
-//! Freelay's sends and receives over loopback TCP, each beside the least work that could do the same job.
+//! Freelay's sends and receives over loopback TCP, each beside the least work that could do the same job, and its
+//! round trips by the relay and by WebRTC.
 
 use std::hint::black_box;
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use cpu_time::{ProcessTime, ThreadTime};
 use ed25519_dalek::{Signer, SigningKey};
 use tickwire::freelay::wire::{FrameKey, FrameType};
-use tickwire::freelay::{Event, Route};
+use tickwire::freelay::{ConnectionId, Event, Route, Transport::Rtc};
 use tickwire::{FreelayClient, FreelayConfig};
 use tickwire_sandbox::broker::{Broker, Settings, Transport};
 
 const BURST: usize = 20;
 const BURSTS: usize = 500;
+const ROUND_TRIPS: usize = 5000;
+const FLOOD_FRAMES: usize = 5000;
 const PAYLOAD: [u8; 64] = [7; 64];
 const GIVE_UP: Duration = Duration::from_secs(30);
 
@@ -32,8 +36,23 @@ pub fn run() {
         let [all, game] = measure(&broker, private, sends);
         println!("{name:18}{all:12.2}{game:14.2}{bare:10.2}{:8.2}  {what}", all / bare);
     }
+    println!("{:32}{:>10}{:>10}{:>10}", "µs, on loopback", "median", "99%", "99.9%");
+    for (name, direct) in [("relay", false), ("direct", true)] {
+        for (how, reliable) in [("unreliable", false), ("reliable", true)] {
+            print_shares(&format!("round trip, {name}, {how}"), round_trips(&broker, direct, reliable));
+        }
+    }
+    let (calls, per_sec) = calls_in_a_flood(&broker);
+    print_shares("a poll or a send, in a flood", calls);
+    println!("the flood brought {per_sec:.0} signed messages a second");
     let [wall, cpu] = settle(&broker, 200).map(|time| time.as_secs_f64());
     println!("a lobby of 200 and its broker, in one process, settle in {wall:.2} s, with {cpu:.2} s of CPU time");
+}
+
+fn print_shares(name: &str, mut times: Vec<Duration>) {
+    times.sort_unstable();
+    let [median, high, highest] = [500, 990, 999].map(|share| times[times.len() * share / 1000].as_secs_f64() * 1e6);
+    println!("{name:32}{median:10.1}{high:10.1}{highest:10.1}");
 }
 
 fn each(total: Duration) -> f64 {
@@ -82,6 +101,7 @@ fn join(broker: &Broker, no_thread: bool) -> FreelayClient {
     let mut config = FreelayConfig::new("bench", [broker.url(Transport::Tcp)]);
     (config.raw_payloads, config.no_thread) = (true, no_thread);
     (config.settings.auto_accept_peers, config.settings.reliable_per_sec) = (true, u32::MAX);
+    config.settings.rtc_local_address = Some([127, 0, 0, 1].into());
     let mut client = FreelayClient::new(config).unwrap();
     client.open().and_then(|()| client.join("lobby")).unwrap();
     client
@@ -92,10 +112,10 @@ fn send_burst(client: &mut FreelayClient, route: Route) {
 }
 
 /// Gives the time spent in polls.
-fn receive_burst(client: &mut FreelayClient) -> Duration {
+fn receive(client: &mut FreelayClient, count: usize) -> Duration {
     let (mut received, mut polling) = (0, Duration::ZERO);
-    while received < BURST {
-        assert!(client.wait(GIVE_UP).unwrap(), "a burst did not arrive");
+    while received < count {
+        assert!(client.wait(GIVE_UP).unwrap(), "a message did not arrive");
         let start = Instant::now();
         received += client.poll().unwrap().iter().filter(|(event, _)| matches!(event, Event::Message(..))).count();
         polling += start.elapsed();
@@ -103,22 +123,92 @@ fn receive_burst(client: &mut FreelayClient) -> Duration {
     polling
 }
 
+/// Polls until both are in the lobby and have a connection.
+fn meet(clients: &mut [FreelayClient; 2]) {
+    let other_id = clients[1].view().me().id;
+    clients[0].connect_peer(other_id).unwrap();
+    poll_until(clients, |client| {
+        let view = client.view();
+        !view.channels()[0].peers.is_empty() && view.connections().iter().any(|it| !it.last_received.is_zero())
+    });
+}
+
+fn poll_until(clients: &mut [FreelayClient; 2], is_set: impl Fn(&FreelayClient) -> bool) {
+    let start = Instant::now();
+    while !clients.iter().all(&is_set) {
+        assert!(start.elapsed() < GIVE_UP, "the clients did not meet");
+        clients.iter_mut().for_each(|client| _ = client.poll().unwrap());
+    }
+}
+
+fn connection(client: &FreelayClient) -> ConnectionId {
+    client.view().connections()[0].id
+}
+
+/// From a game's send to its poll of the other game's echo.
+fn round_trips(broker: &Broker, direct: bool, reliable: bool) -> Vec<Duration> {
+    let mut clients = [false; 2].map(|no_thread| join(broker, no_thread));
+    meet(&mut clients);
+    if direct {
+        clients[0].upgrade_to_rtc(connection(&clients[0])).unwrap();
+        poll_until(&mut clients, |client| client.view().connections()[0].transport == Rtc);
+    }
+    let send = |client: &mut FreelayClient| {
+        client.send_bytes(Route::Connection(connection(client)), &PAYLOAD, reliable).unwrap()
+    };
+    let [client, other] = &mut clients;
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            for _ in 0..ROUND_TRIPS {
+                receive(other, 1);
+                send(other);
+            }
+        });
+        let mut round_trip = || {
+            send(client);
+            receive(client, 1);
+        };
+        (0..ROUND_TRIPS).map(|_| wall_time(&mut round_trip)).collect()
+    })
+}
+
+fn wall_time(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
+}
+
+/// The game's calls while another client sends to the lobby as fast as it can sign, and the rate of what arrived.
+fn calls_in_a_flood(broker: &Broker) -> (Vec<Duration>, f64) {
+    let mut clients = [false, true].map(|no_thread| join(broker, no_thread));
+    meet(&mut clients);
+    let ([client, flooder], is_over) = (&mut clients, AtomicBool::new(false));
+    let lobby = |client: &FreelayClient| Route::Channel(client.view().channels()[0].id);
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_over.load(Ordering::Relaxed) {
+                // A refusal only means that the flood is ahead of the broker.
+                _ = flooder.send_bytes(lobby(flooder), &PAYLOAD, true);
+                flooder.poll().unwrap();
+            }
+        });
+        let (start, mut calls, mut received) = (Instant::now(), Vec::new(), 0);
+        for _ in 0..FLOOD_FRAMES {
+            std::thread::sleep(Duration::from_millis(1));
+            calls.push(wall_time(|| received += client.poll().unwrap().len()));
+            calls.push(wall_time(|| client.send_bytes(lobby(client), &PAYLOAD, false).unwrap()));
+        }
+        is_over.store(true, Ordering::Relaxed);
+        (calls, received as f64 / start.elapsed().as_secs_f64())
+    })
+}
+
 /// One client's cost for each message: its CPU time on all threads, and the time in the game's calls.
 ///
 /// The other client has no thread of its own, so its time and the broker's can be taken out of the process's.
 fn measure(broker: &Broker, private: bool, sends: bool) -> [f64; 2] {
     let mut clients = [false, true].map(|no_thread| join(broker, no_thread));
-    let other_id = clients[1].view().me().id;
-    clients[0].connect_peer(other_id).unwrap();
-    let start = Instant::now();
-    let is_set = |client: &FreelayClient| {
-        let view = client.view();
-        !view.channels()[0].peers.is_empty() && view.connections().iter().any(|it| !it.last_received.is_zero())
-    };
-    while !clients.iter().all(is_set) {
-        assert!(start.elapsed() < GIVE_UP, "the clients did not meet");
-        clients.iter_mut().for_each(|client| _ = client.poll().unwrap());
-    }
+    meet(&mut clients);
     let [own, theirs] = clients.each_ref().map(|client| match private {
         true => Route::Connection(client.view().connections()[0].id),
         false => Route::Channel(client.view().channels()[0].id),
@@ -130,11 +220,11 @@ fn measure(broker: &Broker, private: bool, sends: bool) -> [f64; 2] {
     let other_time = std::thread::scope(|scope| {
         let other = match sends {
             true => {
-                let receive = move |_| {
-                    receive_burst(other);
+                let take_burst = move |_| {
+                    receive(other, BURST);
                     arrived.send(()).unwrap();
                 };
-                let other = scope.spawn(|| cpu_time(|| (0..BURSTS).for_each(receive)));
+                let other = scope.spawn(|| cpu_time(|| (0..BURSTS).for_each(take_burst)));
                 for _ in 0..BURSTS {
                     let start = Instant::now();
                     send_burst(client, own);
@@ -152,7 +242,7 @@ fn measure(broker: &Broker, private: bool, sends: bool) -> [f64; 2] {
                 };
                 let other = scope.spawn(|| cpu_time(|| (0..BURSTS).for_each(send)));
                 for _ in 0..BURSTS {
-                    game += receive_burst(client);
+                    game += receive(client, BURST);
                     arrived.send(()).unwrap();
                 }
                 other

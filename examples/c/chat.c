@@ -4,7 +4,8 @@
 //     cc -Iinclude examples/c/chat.c -Ltarget/debug -ltickwire -o chat
 //     LD_LIBRARY_PATH=target/debug ./chat mqtt://localhost ann [ann.grpf]
 //
-// Type to the lobby, "/call PEER_ID" to open a session, or "/w TEXT" to whisper on it. The end of input quits.
+// Type to the lobby, "/call PEER_ID" to open a session, "/w TEXT" to whisper on it, or "/direct [stun:HOST]" to take it
+// off the broker with WebRTC. The end of input quits. CHAT_ADDRESS in the environment keeps WebRTC to one local address.
 // A Godot client in the lobby of "tickwire-chat" gets each line as {"name": ..., "text": ...}.
 
 #define _POSIX_C_SOURCE 200809L
@@ -85,10 +86,14 @@ static void handle(const tickwire_event *event) {
     case TICKWIRE_EVENT_CONNECTION_READY:
         printf("private session with %.*s\n", SHOW(event->name));
         break;
+    case TICKWIRE_EVENT_TRANSPORT_CHANGED:
+        printf("transport: %.*s (%.*s)\n", SHOW(event->name), SHOW(event->text));
+        break;
     case TICKWIRE_EVENT_CONNECTION_CLOSED:
         printf("session ended: %.*s\n", SHOW(event->text));
         if (event->id == call) call = 0;
         break;
+    case TICKWIRE_EVENT_UPGRADE_FAILED:
     case TICKWIRE_EVENT_BROKER_LOST:
     case TICKWIRE_EVENT_CONNECTION_FAILED:
         printf("! %.*s\n", SHOW(event->text));
@@ -111,12 +116,16 @@ static void run_line(const char *name, char *line) {
     line[strcspn(line, "\r\n")] = '\0';
     if (strncmp(line, "/call ", 6) == 0) {
         report(tickwire_freelay_connect_peer(client, TICKWIRE_STR(line + 6), &call));
-    } else if (strncmp(line, "/w ", 3) != 0) {
+    } else if (strncmp(line, "/w ", 3) != 0 && strncmp(line, "/direct", 7) != 0) {
         say(lobby, name, line);
-    } else if (call) {
+    } else if (!call) {
+        puts("! /call a peer first");
+    } else if (line[1] == 'w') {
         say(call, name, line + 3);
     } else {
-        puts("! /call a peer first");
+        tickwire_ice_server stun = {.url = {TICKWIRE_STR(line + 7)}};
+        int32_t code = tickwire_freelay_set_rtc_ice_servers(client, call, &stun, line[7] ? 1 : 0);
+        report(code ? code : tickwire_freelay_upgrade_to_rtc(client, call));
     }
 }
 
@@ -137,12 +146,14 @@ int main(int argc, char **argv) {
     char error[512], line[1024];
     tickwire_profile *profile = NULL;
     int32_t code = argc == 4 ? keep_profile(argv[3], &profile, error, sizeof error) : TICKWIRE_OK;
+    const char *address = getenv("CHAT_ADDRESS");
     tickwire_freelay_config config = {
         .size = sizeof config,
         .app_id = {TICKWIRE_STR("tickwire-chat")},
         .broker_urls = &(tickwire_text){TICKWIRE_STR(argv[1])},
         .broker_url_count = 1,
         .profile = profile,
+        .rtc_local_address = {TICKWIRE_STR(address ? address : "")},
     };
     if (code == TICKWIRE_OK) code = tickwire_freelay_create(&config, &client, error, sizeof error);
     tickwire_profile_destroy(profile);

@@ -1,4 +1,4 @@
-//! Two copies of the C chat example meet in a lobby and open a private session, through a broker.
+//! Two copies of the C chat example meet in a lobby, open a private session through a broker, and take it direct.
 
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
@@ -22,7 +22,9 @@ struct Chat {
 
 impl Chat {
     fn start(program: &Path, url: &str, name: &'static str) -> Result<Self> {
-        let mut process = command(program).args([url, name]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let mut chat = command(program);
+        chat.args([url, name]).env("CHAT_ADDRESS", "127.0.0.1");
+        let mut process = chat.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (output, (sender, lines)) = (process.stdout.take().ok_or("the chat has no output")?, channel());
         let mut output = BufReader::new(output).lines().map_while(std::result::Result::ok);
         std::thread::spawn(move || output.try_for_each(|line| sender.send(line)));
@@ -86,8 +88,11 @@ pub fn run(args: &[String]) -> Result {
     bob.show_until("private session")?;
     ann.type_line("/w the broker cannot read this")?;
     bob.show_until("whispers: the broker cannot read this")?;
-    bob.type_line("/w nor this")?;
-    ann.show_until("whispers: nor this")?;
+    ann.type_line("/direct")?;
+    ann.show_until("transport: rtc")?;
+    bob.show_until("transport: rtc")?;
+    bob.type_line("/w and this never reaches it")?;
+    ann.show_until("whispers: and this never reaches it")?;
 
     bob.quit()?;
     ann.show_until(&format!("{bob_id} has left"))?;
