@@ -36,6 +36,9 @@
 ---@field close_connection fun(self, connection: integer): true?, string?, string?
 ---@field send fun(self, route: integer, data: any, reliable: boolean): true?, string?, string?
 ---@field send_relay fun(self, connection: integer, data: any): true?, string?, string?
+---@field upgrade_to_rtc fun(self, connection: integer): true?, string?, string?
+---@field set_rtc_enabled fun(self, connection: integer, enabled: boolean): true?, string?, string?
+---@field set_rtc_ice_servers fun(self, connection: integer, servers: table[]): true?, string?, string?
 ---@field mute_peer fun(self, peer_id: string, muted: boolean): true?, string?, string?
 ---@field is_muted fun(self, peer_id: string): boolean
 ---@field peer_of fun(self, connection: integer): string The peer's id.

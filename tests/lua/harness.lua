@@ -72,6 +72,7 @@ end
 function t.relay(settings)
 	settings = settings or {}
 	settings.app_id, settings.broker_urls = app_id, settings.broker_urls or { t.broker_urls[1] }
+	settings.rtc_local_address = "127.0.0.1"
 	clients[#clients + 1] = host.freelay.new(settings)
 	return clients[#clients]
 end

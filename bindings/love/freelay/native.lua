@@ -72,9 +72,11 @@ function native.create(settings)
 		structs.lend(texts[index - 1], url, "broker_urls")
 	end
 	config.broker_urls, config.broker_url_count, config.profile = texts, #urls, settings.profile.c
+	local servers = structs.list("tickwire_ice_server", settings.ice_servers)
+	config.ice_servers, config.ice_server_count = servers, #settings.ice_servers
 	local code = library.tickwire_freelay_create(config, created, message, ffi.sizeof(message))
-	-- The config does not keep its array alive.
-	local handle = { urls = texts, raw_payloads = settings.raw_payloads }
+	-- The config does not keep its arrays alive.
+	local handle = { urls = texts, servers = servers, raw_payloads = settings.raw_payloads }
 	handle.client = code == 0 and ffi.gc(created[0], library.tickwire_freelay_destroy)
 	return outcome(code, Batch.init(setmetatable(handle, Handle)))
 end
@@ -121,6 +123,7 @@ for name, call in pairs({
 	accept = library.tickwire_freelay_accept,
 	reject = library.tickwire_freelay_reject,
 	close_connection = library.tickwire_freelay_close_connection,
+	upgrade_to_rtc = library.tickwire_freelay_upgrade_to_rtc,
 }) do
 	Handle[name] = function(self, route)
 		return result(self, call(self.client, route), true)
@@ -151,6 +154,15 @@ end
 
 function Handle:send_relay(connection, data)
 	return result(self, library.tickwire_freelay_send_relay(self.client, connection, payload_of(self, data)), true)
+end
+
+function Handle:set_rtc_enabled(connection, enabled)
+	return result(self, library.tickwire_freelay_set_rtc_enabled(self.client, connection, enabled), true)
+end
+
+function Handle:set_rtc_ice_servers(connection, servers)
+	local array = structs.list("tickwire_ice_server", servers)
+	return result(self, library.tickwire_freelay_set_rtc_ice_servers(self.client, connection, array, #servers), true)
 end
 
 function Handle:mute_peer(peer_id, muted)

@@ -15,7 +15,7 @@ local settings = require("freelay.settings")
 ---| "connection_failed" # (reason), for each attempt
 ---| "closed" # (reason, code)
 ---| "peer_connection_requested" # (connection)
----| "reliable_dropped" # (count)
+---| "reliable_dropped" # (count, connection?), with the connection if it is closing with that many unacknowledged
 ---| "unreliable_dropped" # (count)
 ---| "outbound_throttled" # (count)
 ---| "messages_dropped" # (count), of those that came while there was no update

@@ -2,10 +2,13 @@
 
 local Peer = require("freelay.peer")
 local object = require("freelay.object")
+local settings = require("freelay.settings")
 
 ---@alias freelay.ConnectionSignal
 ---| "ready"
 ---| "message" # (data)
+---| "transport_changed" # ("rtc" or "relay", why)
+---| "upgrade_failed" # (why)
 ---| "interrupted"
 ---| "resumed"
 ---| "closed" # (reason, code)
@@ -14,6 +17,11 @@ local object = require("freelay.object")
 ---@field peer freelay.Peer
 ---@field state "requested"|"connecting"|"ready"|"interrupted"|"closed"
 ---@field last_received_msec integer The last sign of life from the peer, on the clock of `client:status().now_msec`.
+---@field transport "relay"|"rtc"
+---@field peer_kind "unknown"|"godot"|"tickwire" With Tickwire, reliable messages arrive exactly once.
+---@field unacknowledged integer How many reliable messages a Tickwire peer has yet to acknowledge.
+---@field rtc_enabled boolean Write false to end a direct link and forbid another. By default the client's.
+---@field rtc_ice_servers freelay.IceServer[] Write a whole list for the next attempts. By default the client's.
 ---@field on fun(self: freelay.Connection, signal: freelay.ConnectionSignal, handler: function)
 ---@field off fun(self: freelay.Connection, signal: freelay.ConnectionSignal, handler?: function)
 local Connection = {}
@@ -24,13 +32,40 @@ local info = {}
 local function member(name, when_closed)
 	return function(self)
 		local handle = self.session.handle
-		return handle and handle:read("connection", info, self.id) and info[name] or when_closed
+		if handle and handle:read("connection", info, self.id) then
+			return info[name]
+		end
+		return when_closed
 	end
 end
 
-local metatable = object.define(Connection, "ready message interrupted resumed closed", {
+--- A write to a connection that has closed does nothing, since the game may not have been told yet.
+local function write(self, method, value)
+	local _, code, message = object.command(self, method, value)
+	if code == "invalid_argument" or code == "limit" then
+		error("freelay: " .. message, 0)
+	end
+end
+
+local SIGNALS = "ready message transport_changed upgrade_failed interrupted resumed closed"
+local metatable = object.define(Connection, SIGNALS, {
 	state = member("state", "closed"),
 	last_received_msec = member("last_received_msec", 0),
+	transport = member("transport", "relay"),
+	peer_kind = member("peer_kind", "unknown"),
+	unacknowledged = member("unacknowledged", 0),
+	rtc_enabled = member("rtc_enabled", false),
+	rtc_ice_servers = function(self)
+		return self.own_ice_servers or self.session.client.ice_servers
+	end,
+}, {
+	rtc_enabled = function(self, enabled)
+		write(self, "set_rtc_enabled", not not enabled)
+	end,
+	rtc_ice_servers = function(self, servers)
+		write(self, "set_rtc_ice_servers", settings.ice_servers(servers))
+		self.own_ice_servers = servers
+	end,
 })
 
 ---@param session freelay.Session
@@ -49,11 +84,18 @@ function Connection:send(data, reliable)
 	return object.command(self, "send", data, reliable ~= false)
 end
 
---- Sends reliably, always through the broker.
+--- Sends reliably, through the broker even if the connection is direct.
 ---@param data any
 ---@return boolean taken, string? code, string? message
 function Connection:send_relay(data)
 	return object.command(self, "send_relay", data)
+end
+
+--- Asks for a direct WebRTC link, now or once the connection is ready. One end's call is enough. Unless it is direct
+--- already, `transport_changed` or `upgrade_failed` follows.
+---@return boolean asked, string? code, string? message
+function Connection:upgrade_to_rtc()
+	return object.command(self, "upgrade_to_rtc")
 end
 
 --- Accepts a request. It does nothing once the request has timed out.

@@ -24,10 +24,10 @@ end
 
 --- A signal with a count or a cause. One that has a warning is printed, once, if the game does not listen.
 local function report(signal, member, warning)
-	return function(session, handle, index)
+	return function(session, handle, index, id)
 		local value = handle[member](handle, index)
 		session:warn_unless_heard(signal, warning, value)
-		session.emitter:emit(signal, value)
+		session.emitter:emit(signal, value, session.routes[id])
 	end
 end
 
@@ -116,6 +116,12 @@ return {
 		if connection.emitter.handlers.message and not is_muted(session, handle, index) then
 			connection.emitter:emit("message", handle:payload(index))
 		end
+	end),
+	[kinds.TRANSPORT_CHANGED] = of_route(function(connection, _, handle, index)
+		connection.emitter:emit("transport_changed", handle:name(index), handle:text(index))
+	end),
+	[kinds.UPGRADE_FAILED] = of_route(function(connection, _, handle, index)
+		connection.emitter:emit("upgrade_failed", handle:text(index))
 	end),
 	[kinds.CONNECTION_INTERRUPTED] = plain("interrupted"),
 	[kinds.CONNECTION_RESUMED] = plain("resumed"),

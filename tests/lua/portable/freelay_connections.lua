@@ -52,3 +52,39 @@ t.sandbox_test("freelay connection: it outlives the loss of the broker", functio
 	t.heard(log, "resumed")
 	t.equal({ t.heard(messages, "message")[2], life[1][1], life[2][1] }, { "kept", "broker_lost", "reconnected" })
 end)
+
+t.sandbox_test("freelay connection: it goes direct, carries a long message, and returns to the relay", function()
+	local ours, theirs = t.session()
+	local own, log = t.record(ours, "transport_changed"), t.record(theirs, "transport_changed", "message")
+	t.equal({ ours.transport, ours.rtc_enabled, (ours:upgrade_to_rtc()) }, { "relay", true, true })
+	t.equal({ t.heard(own, "transport_changed")[2], t.heard(log, "transport_changed")[2] }, { "rtc", "rtc" })
+	t.equal({ ours.transport, ours.peer_kind }, { "rtc", "tickwire" })
+	local long = ("0123456789"):rep(20000)
+	assert(ours:send(long) and t.heard(log, "message")[2] == long)
+	t.wait(function() return ours.unacknowledged == 0 end)
+
+	ours.rtc_enabled = false
+	t.equal({ t.wait(function() return own[2] end)[2], ours.transport, ours.rtc_enabled }, { "relay", "relay", false })
+	assert(ours:send("by the broker"))
+	t.wait(function() return log[#log][2] == "by the broker" end)
+end)
+
+t.sandbox_test("freelay connection: it stays on the relay when one end says so", function()
+	local ours, theirs = t.session(nil, { rtc_enabled = false })
+	local log = t.record(ours, "upgrade_failed", "transport_changed")
+	ours:upgrade_to_rtc()
+	t.equal({ type(t.heard(log, "upgrade_failed")[2]), #log, theirs.rtc_enabled }, { "string", 1, false })
+end)
+
+t.sandbox_test("freelay connection: ICE servers are taken in the addon's form, or refused by name", function()
+	local servers = { "stun:127.0.0.1:9", { urls = { "turn:127.0.0.1:9" }, username = "ann", credential = "secret" } }
+	local ours = t.session({ ice_servers = servers })
+	assert(ours.rtc_ice_servers == servers)
+	ours.rtc_ice_servers = {}
+	t.raises("stun:", function() ours.rtc_ice_servers = { { urls = "http://127.0.0.1" } } end)
+	t.equal(ours.rtc_ice_servers, {})
+	t.raises("is a list", t.relay, { ice_servers = { urls = "stun:127.0.0.1" } })
+	t.raises("no setting password", t.relay, { ice_servers = { { urls = "turn:127.0.0.1", password = "p" } } })
+	t.raises("stun:", t.relay, { ice_servers = { "127.0.0.1" } })
+	t.raises("cannot be written", function() ours.transport = "rtc" end)
+end)

@@ -34,6 +34,9 @@ static int Create(lua_State *L) {
     tickwire_freelay_config config = ToSettings<tickwire_freelay_config>(L, 1);
     const Settings given = {L, 1};
     if (given.Push("broker_urls", LUA_TTABLE)) config.broker_urls = ToUrls(L, &config.broker_url_count);
+    if (given.Push("ice_servers", LUA_TTABLE)) {
+        config.ice_servers = ToList<tickwire_ice_server>(L, &config.ice_server_count);
+    }
     if (given.Push("profile", LUA_TUSERDATA)) config.profile = CheckProfile(L, -1);
     Handle *handle = NewHandle(L, CLASS);
     tickwire_freelay *client;
@@ -88,6 +91,18 @@ static int SendRelay(lua_State *L) {
     return Done(L, tickwire_freelay_send_relay(Own::Of(L), CheckId(L, 2), &payload));
 }
 
+static int SetRtcEnabled(lua_State *L) {
+    return Done(L, tickwire_freelay_set_rtc_enabled(Own::Of(L), CheckId(L, 2), lua_toboolean(L, 3) != 0));
+}
+
+static int SetRtcIceServers(lua_State *L) {
+    luaL_checktype(L, 3, LUA_TTABLE);
+    lua_settop(L, 3);
+    size_t count;
+    const tickwire_ice_server *servers = ToList<tickwire_ice_server>(L, &count);
+    return Done(L, tickwire_freelay_set_rtc_ice_servers(Own::Of(L), CheckId(L, 2), servers, count));
+}
+
 static int MutePeer(lua_State *L) {
     tickwire_text peer = CheckText(L, 2);
     return Done(L, tickwire_freelay_mute_peer(Own::Of(L), peer.ptr, peer.len, lua_toboolean(L, 3) != 0));
@@ -127,11 +142,14 @@ void OpenFreelay(lua_State *L) {
         {"accept", OnRoute<tickwire_freelay_accept>},
         {"reject", OnRoute<tickwire_freelay_reject>},
         {"close_connection", OnRoute<tickwire_freelay_close_connection>},
+        {"upgrade_to_rtc", OnRoute<tickwire_freelay_upgrade_to_rtc>},
         {"join", IdByText<tickwire_freelay_join>},
         {"connect_peer", IdByText<tickwire_freelay_connect_peer>},
         {"get_connection", IdByText<tickwire_freelay_get_connection>},
         {"send", Send},
         {"send_relay", SendRelay},
+        {"set_rtc_enabled", SetRtcEnabled},
+        {"set_rtc_ice_servers", SetRtcIceServers},
         {"mute_peer", MutePeer},
         {"is_muted", IsMuted},
         {"peer_of", PeerOf},

@@ -125,6 +125,12 @@ template <class V> void Visit(const V &visitor, tickwire_rate_limit &value) {
     visitor.Member("max_bytes_per_sec", value.max_bytes_per_sec);
 }
 
+template <class V> void Visit(const V &visitor, tickwire_ice_server &value) {
+    visitor.Member("url", value.url);
+    visitor.Member("username", value.username);
+    visitor.Member("credential", value.credential);
+}
+
 template <class V> void Visit(const V &visitor, tickwire_freelay_config &value) {
     visitor.Member("auto_accept_peers", value.auto_accept_peers);
     visitor.Member("raw_payloads", value.raw_payloads);

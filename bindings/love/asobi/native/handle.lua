@@ -188,12 +188,7 @@ function Handle:set_motion(motion)
 	local config, fields
 	if motion then
 		local given = motion.fields or {}
-		fields = ffi.new("tickwire_smoothed_field[?]", #given)
-		for index, field in ipairs(given) do
-			lend(fields[index - 1].name, field.name, "name")
-			lend(fields[index - 1].velocity, field.velocity or "", "velocity")
-			fields[index - 1].turn = field.turn or 0
-		end
+		fields = structs.list("tickwire_smoothed_field", given)
 		config = structs.settings("tickwire_motion_config", motion)
 		config.fields, config.field_count, config.no_interpolation = fields, #given, motion.interpolate == false
 	end

@@ -54,6 +54,18 @@ function structs.settings(struct, settings)
 	return config
 end
 
+--- An array of structs, from a list of such tables.
+function structs.list(struct, tables)
+	local array = ffi.new(struct .. "[?]", #tables)
+	for index, settings in ipairs(tables) do
+		if type(settings) ~= "table" then
+			error("asobi: expected a list of tables, not of " .. type(settings), 0)
+		end
+		fill(array[index - 1], struct, settings)
+	end
+	return array
+end
+
 --- A function that copies the struct at this byte of `object` into a table.
 local function copier(struct, object, start)
 	local words, getters = memory.words(object), {}

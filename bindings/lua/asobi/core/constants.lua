@@ -120,9 +120,9 @@ return {
 		RTC = 1,
 	},
 	peer_kind = {
-		KIND_UNKNOWN = 0,
-		KIND_GODOT = 1,
-		KIND_TICKWIRE = 2,
+		UNKNOWN = 0,
+		GODOT = 1,
+		TICKWIRE = 2,
 	},
 	log = {
 		OFF = 0,

@@ -18,6 +18,7 @@ const FLAT: &[&str] = &[
     "tickwire_motion_config",
     "tickwire_clock",
     "tickwire_rate_limit",
+    "tickwire_ice_server",
     "tickwire_freelay_config",
     "tickwire_freelay_status",
     "tickwire_connection_info",

@@ -44,7 +44,7 @@ pub fn constants() -> Result<String> {
     for line in header_lines()? {
         if let Some(name) = line.strip_prefix("enum tickwire_") {
             text += &format!("\t{name} = {{\n");
-            let stem = name.trim_end_matches("_kind").replace("close_reason", "close");
+            let stem = name.replace("event_kind", "event").replace("close_reason", "close");
             prefix = Some(format!("TICKWIRE_{}_", stem.to_uppercase()));
         } else if let Some(member) = prefix.as_ref().and_then(|prefix| line.trim().strip_prefix(prefix)) {
             text += &format!("\t\t{member}\n");
