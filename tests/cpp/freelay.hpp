@@ -15,6 +15,7 @@ static tickwire::Event next_event(Freelay &client, tickwire_event_kind kind) {
 }
 
 static Freelay opened(const char *app_id, tickwire_freelay_config config = {}) {
+    config.rtc_local_address = tickwire::borrow("127.0.0.1");
     Freelay client(app_id, {harness::broker}, config);
     CHECK(client.open());
     next_event(client, TICKWIRE_EVENT_OPENED);
@@ -44,6 +45,11 @@ TEST(two_peers_chat_in_a_channel_and_then_in_private) {
     CHECK(speaker.send_relay(outgoing, tickwire::Json(R"({"id":9007199254740993})")));
     CHECK(next_event(listener, TICKWIRE_EVENT_CONNECTION_MESSAGE).payload()["id"].integer() == 9007199254740993);
     CHECK(listener.get_connection(speaker_id) == incoming);
+
+    CHECK(speaker.set_rtc_ice_servers(outgoing, {}) && speaker.upgrade_to_rtc(outgoing));
+    CHECK(next_event(speaker, TICKWIRE_EVENT_TRANSPORT_CHANGED).state() == TICKWIRE_TRANSPORT_RTC);
+    CHECK(speaker.set_rtc_enabled(outgoing, false));
+    CHECK(next_event(speaker, TICKWIRE_EVENT_TRANSPORT_CHANGED).name() == "relay");
 
     CHECK(listener.mute_peer(speaker_id) && listener.set_peer_meta(speaker_id, {{"team", 2}}));
     CHECK(listener.peer_info(speaker_id).muted && listener.peer_info(speaker_id).meta["team"].integer() == 2);

@@ -32,6 +32,33 @@ TEST(two_peers_meet_and_talk_in_private)
 	CHECK(Guest->Freelay->Close() && get<1>(Next(Left)) == GuestId && Host->Freelay->GetStats().Socket.BytesSent > 0);
 }
 
+TEST(a_connection_goes_direct_and_falls_back)
+{
+	const FGame Host, Guest;
+	FTickwireFreelayConfig Config;
+	Config.bAutoAcceptPeers = true;
+	const auto Ready = Hear(Guest->Freelay->OnConnectionReady), Failures = Hear(Guest->Freelay->OnUpgradeFailed);
+	const auto Transports = Hear(Guest->Freelay->OnTransportChanged);
+	const auto Messages = Hear(Host->Freelay->OnConnectionMessage);
+	Host.EnterLobby(u"unreal-direct", Config);
+	Guest.EnterLobby(u"unreal-direct");
+	const int64 Connection = Guest->Freelay->ConnectPeer(Host->Freelay->GetPeerId());
+	Next(Ready);
+	CHECK(!Guest->Freelay->SetRtcIceServers(Connection, {{u"http://127.0.0.1", FString(), FString()}}));
+	CHECK(Guest->Freelay->GetLastCause().Contains(u"stun:") && Guest->Freelay->SetRtcIceServers(Connection, {}));
+	CHECK(Guest->Freelay->UpgradeToRtc(Connection) && get<1>(Next(Transports)) == ETickwireTransport::Rtc);
+	CHECK(Guest->Freelay->SendText(Connection, u"direct") && get<1>(Next(Messages)).Text == u"direct");
+	FTickwireConnectionInfo Info;
+	UNTIL(Guest->Freelay->GetConnectionInfo(Connection, Info) && Info.PeerKind == ETickwirePeerKind::Tickwire, Frame());
+	CHECK(Guest->Freelay->SetRtcEnabled(Connection, false) && get<1>(Next(Transports)) == ETickwireTransport::Relay);
+
+	const FGame Private;
+	Config.bNoRtc = true;
+	Private.EnterLobby(u"unreal-direct", Config);
+	const int64 Relayed = Guest->Freelay->ConnectPeer(Private->Freelay->GetPeerId());
+	CHECK(Guest->Freelay->UpgradeToRtc(Relayed) && get<0>(Next(Failures)) == Relayed);
+}
+
 TEST(raw_payloads_go_as_they_are)
 {
 	const FGame Speaker, Raw, Godot;

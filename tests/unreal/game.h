@@ -140,6 +140,7 @@ struct FGame
 	int64 EnterLobby(const FString& AppId, FTickwireFreelayConfig Config = {}) const
 	{
 		Config.AppId = AppId;
+		Config.RtcLocalAddress = u"127.0.0.1";
 		Config.BrokerUrls = {ToString(harness::broker)};
 		const auto Joined = Hear(Net->Freelay->OnChannelJoined);
 		CHECK(Net->Freelay->Open(Config));

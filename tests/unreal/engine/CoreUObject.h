@@ -212,6 +212,7 @@ namespace StandIn
 #define DECLARE_DYNAMIC_MULTICAST_DELEGATE_OneParam(Name, A, NameA) struct Name : StandIn::TMulticast<A> {}
 #define DECLARE_DYNAMIC_MULTICAST_DELEGATE_TwoParams(Name, A, NameA, B, NameB) struct Name : StandIn::TMulticast<A, B> {}
 #define DECLARE_DYNAMIC_MULTICAST_DELEGATE_ThreeParams(Name, A, NameA, B, NameB, C, NameC) struct Name : StandIn::TMulticast<A, B, C> {}
+#define DECLARE_DYNAMIC_MULTICAST_DELEGATE_FourParams(Name, A, NameA, B, NameB, C, NameC, D, NameD) struct Name : StandIn::TMulticast<A, B, C, D> {}
 #define DECLARE_MULTICAST_DELEGATE_OneParam(Name, A) using Name = StandIn::TMulticast<A>
 
 struct FTickerDelegate

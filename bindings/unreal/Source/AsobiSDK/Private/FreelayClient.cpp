@@ -128,6 +128,9 @@ void UFreelayClient::HandleEvent(const tickwire::Event& Event)
 	case TICKWIRE_EVENT_CONNECTION_INTERRUPTED: return OnConnectionInterrupted.Broadcast(Id);
 	case TICKWIRE_EVENT_CONNECTION_RESUMED: return OnConnectionResumed.Broadcast(Id);
 	case TICKWIRE_EVENT_CONNECTION_CLOSED: return OnConnectionClosed.Broadcast(Id, ToString(Event.name()), ToEnding(Event));
+	case TICKWIRE_EVENT_TRANSPORT_CHANGED:
+		return OnTransportChanged.Broadcast(Id, static_cast<ETickwireTransport>(Event.state()), ToString(Event.text()));
+	case TICKWIRE_EVENT_UPGRADE_FAILED: return OnUpgradeFailed.Broadcast(Id, ToString(Event.text()));
 	case TICKWIRE_EVENT_UNDECODABLE: return OnUndecodable.Broadcast(Id, ToMessage(Event), ToString(Event.text()));
 	default: return;
 	}
@@ -182,6 +185,27 @@ bool UFreelayClient::GetConnectionInfo(int64 Connection, FTickwireConnectionInfo
 	const auto Found = Freelay.connection_info(Tickwire::ToId(Connection));
 	Info = Tickwire::FromNative(*Found);
 	return Succeeded(Found);
+}
+
+bool UFreelayClient::UpgradeToRtc(int64 Connection)
+{
+	return Succeeded(Freelay.upgrade_to_rtc(Tickwire::ToId(Connection)));
+}
+
+bool UFreelayClient::SetRtcEnabled(int64 Connection, bool bEnabled)
+{
+	return Succeeded(Freelay.set_rtc_enabled(Tickwire::ToId(Connection), bEnabled));
+}
+
+bool UFreelayClient::SetRtcIceServers(int64 Connection, const TArray<FTickwireIceServer>& Servers)
+{
+	Tickwire::FStorage Storage;
+	std::vector<tickwire_ice_server> Converted;
+	for (const FTickwireIceServer& Server : Servers)
+	{
+		Converted.push_back(Tickwire::ToNative(Server, Storage));
+	}
+	return Succeeded(Freelay.set_rtc_ice_servers(Tickwire::ToId(Connection), {Converted.data(), Converted.size()}));
 }
 
 bool UFreelayClient::SendText(int64 To, const FString& Text, bool bReliable)

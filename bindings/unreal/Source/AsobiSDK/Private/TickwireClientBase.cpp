@@ -89,7 +89,7 @@ void UTickwireClientBase::HandleShared(const tickwire::Event& Event)
 	case TICKWIRE_EVENT_UNRELIABLE_DROPPED:
 	case TICKWIRE_EVENT_OUTBOUND_THROTTLED:
 		OnNotice.Broadcast(static_cast<ETickwireEventKind>(Event.kind()), static_cast<int64>(Event.number()),
-			Tickwire::ToString(Event.failure() ? Event.failure().message() : Event.text()));
+			Tickwire::ToString(Event.failure() ? Event.failure().message() : Event.text()), Event.id());
 		break;
 	default:
 		break;

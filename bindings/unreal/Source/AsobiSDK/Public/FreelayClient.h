@@ -60,6 +60,8 @@ DECLARE_DYNAMIC_MULTICAST_DELEGATE_TwoParams(FOnFreelayConnectionMessage, int64,
 DECLARE_DYNAMIC_MULTICAST_DELEGATE_OneParam(FOnFreelayConnectionInterrupted, int64, Connection);
 DECLARE_DYNAMIC_MULTICAST_DELEGATE_OneParam(FOnFreelayConnectionResumed, int64, Connection);
 DECLARE_DYNAMIC_MULTICAST_DELEGATE_ThreeParams(FOnFreelayConnectionClosed, int64, Connection, const FString&, PeerId, const FFreelayEnding&, Ending);
+DECLARE_DYNAMIC_MULTICAST_DELEGATE_ThreeParams(FOnFreelayTransportChanged, int64, Connection, ETickwireTransport, Transport, const FString&, Explanation);
+DECLARE_DYNAMIC_MULTICAST_DELEGATE_TwoParams(FOnFreelayUpgradeFailed, int64, Connection, const FString&, Cause);
 DECLARE_DYNAMIC_MULTICAST_DELEGATE_ThreeParams(FOnFreelayUndecodable, int64, From, const FFreelayMessage&, Message, const FString&, Cause);
 
 /** A player in a serverless game. A call that fails gives false or 0, and GetLastCause says why. */
@@ -120,6 +122,18 @@ public:
 	UFUNCTION(BlueprintPure, Category = "Freelay")
 	bool GetConnectionInfo(int64 Connection, FTickwireConnectionInfo& Info) const;
 
+	/** Asks for a direct WebRTC link, which ends in OnTransportChanged or OnUpgradeFailed. One end's call is enough. */
+	UFUNCTION(BlueprintCallable, Category = "Freelay")
+	bool UpgradeToRtc(int64 Connection);
+
+	/** Allows or forbids WebRTC on one connection, whatever bNoRtc says. */
+	UFUNCTION(BlueprintCallable, Category = "Freelay")
+	bool SetRtcEnabled(int64 Connection, bool bEnabled);
+
+	/** Names the STUN and TURN servers for a connection's next attempts. */
+	UFUNCTION(BlueprintCallable, Category = "Freelay")
+	bool SetRtcIceServers(int64 Connection, const TArray<FTickwireIceServer>& Servers);
+
 	/** Sends to a channel or a ready connection. */
 	UFUNCTION(BlueprintCallable, Category = "Freelay")
 	bool SendText(int64 To, const FString& Text, bool bReliable = true);
@@ -130,7 +144,7 @@ public:
 	UFUNCTION(BlueprintCallable, Category = "Freelay")
 	bool SendBytes(int64 To, const TArray<uint8>& Bytes, bool bReliable = true);
 
-	/** Sends reliably, always through the broker. */
+	/** Sends reliably, through the broker even if the connection is direct. */
 	UFUNCTION(BlueprintCallable, Category = "Freelay")
 	bool SendRelayJson(int64 Connection, const FString& Json);
 
@@ -211,7 +225,7 @@ public:
 	UPROPERTY(BlueprintAssignable, Category = "Freelay")
 	FOnFreelayConnectionMessage OnConnectionMessage;
 
-	/** One end is without its broker. Reliable messages wait. */
+	/** One end is without its broker, and there is no direct link. Reliable messages wait. */
 	UPROPERTY(BlueprintAssignable, Category = "Freelay")
 	FOnFreelayConnectionInterrupted OnConnectionInterrupted;
 
@@ -220,6 +234,14 @@ public:
 
 	UPROPERTY(BlueprintAssignable, Category = "Freelay")
 	FOnFreelayConnectionClosed OnConnectionClosed;
+
+	/** The connection went direct, or fell back to the relay. */
+	UPROPERTY(BlueprintAssignable, Category = "Freelay")
+	FOnFreelayTransportChanged OnTransportChanged;
+
+	/** The connection carries on by the relay. */
+	UPROPERTY(BlueprintAssignable, Category = "Freelay")
+	FOnFreelayUpgradeFailed OnUpgradeFailed;
 
 	/** Usually the two ends disagree about bRawPayloads. */
 	UPROPERTY(BlueprintAssignable, Category = "Freelay")

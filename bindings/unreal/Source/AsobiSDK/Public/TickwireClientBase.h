@@ -5,7 +5,7 @@
 #include "UObject/Object.h"
 #include "TickwireClientBase.generated.h"
 
-DECLARE_DYNAMIC_MULTICAST_DELEGATE_ThreeParams(FOnTickwireNotice, ETickwireEventKind, Kind, int64, Count, const FString&, Text);
+DECLARE_DYNAMIC_MULTICAST_DELEGATE_FourParams(FOnTickwireNotice, ETickwireEventKind, Kind, int64, Count, const FString&, Text, int64, Connection);
 DECLARE_MULTICAST_DELEGATE_OneParam(FOnTickwireEvent, const tickwire::Event&);
 
 /** What the Asobi and Freelay clients share. Use one on the game thread: its delegates run there, inside Poll. */
@@ -19,7 +19,7 @@ public:
 	UPROPERTY(BlueprintReadWrite, Category = "Tickwire")
 	bool bAutoPoll = true;
 
-	/** Something was dropped, refused, held back or malformed, or a recording or replay ended. */
+	/** Something was dropped, refused, held back or malformed, or a recording or replay ended. Connection is 0 unless it concerns one. */
 	UPROPERTY(BlueprintAssignable, Category = "Tickwire")
 	FOnTickwireNotice OnNotice;
 
