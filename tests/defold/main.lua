@@ -1,11 +1,9 @@
--- Takes the game's files, and runs those that are tests.
+-- Runs those of the game's files that are tests. Lua cannot list a folder, so `TICKWIRE_FILES` names them.
 
 local modules = {}
-for _, file in ipairs({ ... }) do
-	local folder, name = file:match("^(.*)/(.*)%.lua$")
+for folder, name in os.getenv("TICKWIRE_FILES"):gmatch("(%S+)/([^/ ]+)%.lua") do
 	modules[#modules + 1] = (folder == "portable" or folder == "only_defold") and folder .. "." .. name or nil
 end
-require("host").files = { ... }
 
 -- Both Luas run at once.
 local print, name = print, rawget(_G, "jit") and "LuaJIT" or _VERSION

@@ -22,7 +22,7 @@ t.test("project: every require names a file of the package outright, and none le
 	end
 	visit("asobi.client", "")
 	visit("freelay.freelay", "")
-	for _, file in ipairs(require("host").files) do
+	for file in os.getenv("TICKWIRE_FILES"):gmatch("%S+") do
 		local module = file:match("^(asobi/.*)%.lua$") or file:match("^(freelay/.*)%.lua$")
 		assert(not module or finished[module:gsub("/", ".")], file)
 	end

@@ -3,22 +3,98 @@ local t = require("harness")
 
 local jit = rawget(_G, "jit")
 
-t.test("resources: 1,000 clients come and go", function()
-	local before = t.threads()
-	for round = 1, 1000 do
+local function descriptors()
+	local count = 0
+	for number = 0, 1023 do
+		local file = io.open("/proc/self/fdinfo/" .. number)
+		count = count + (file and file:close() and 1 or 0)
+	end
+	return count
+end
+
+--- Each gives a client in another state.
+local STATES = {
+	function()
 		local client = host.new_client({ url = t.url })
 		t.equal(client.realtime:status().connection, "disconnected")
-		if round % 2 == 0 then
+		return client
+	end,
+	function()
+		local client = host.new_client({ url = t.url })
+		client.http.get(client, "/sandbox/counters", function() end)
+		return client
+	end,
+	function()
+		return host.freelay.new({ app_id = "cycles", broker_urls = t.broker_urls })
+	end,
+	function()
+		local client = host.new_client({ url = t.url })
+		client.auth.login(client, "name", nil, function() client:destroy() end)
+		client:update()
+		return client
+	end,
+}
+
+t.sandbox_test("resources: 1,000 clients come and go, and leave no thread or descriptor", function()
+	local threads, open = t.threads(), descriptors()
+	for round = 0, 999 do
+		local client = STATES[round % #STATES + 1]()
+		if round % 3 > 0 then
 			client:destroy()
-		elseif round % 50 == 1 then
+		elseif round % 30 == 0 then
 			t.update()
 			collectgarbage()
+		end
+		if round % 100 == 0 then
+			select(2, t.connected()):destroy()
+			t.lobby(t.relay()).session.client:destroy()
 		end
 	end
 	t.wait(function()
 		collectgarbage()
-		return t.threads() <= before
+		return t.threads() <= threads and descriptors() <= open
 	end)
+end)
+
+t.sandbox_test("resources: a server that has stalled holds up no call", function()
+	local realtime, client = t.connected()
+	local outcomes = {}
+	realtime:simulate_link({ delay_ms = 60000 })
+	realtime:connect(function(ok) outcomes.connect = ok end)
+	client.economy.get_wallets(client, function(_, err) outcomes.request = err.code end)
+	t.update()
+	t.equal(outcomes, {})
+	client:destroy()
+	t.update()
+	t.equal(outcomes, { connect = false, request = "disconnected" })
+end)
+
+t.sandbox_test("resources: while the game loads nothing is called, and then each entity is updated once", function()
+	local realtime, updates, count = t.connected(), {}, 0
+	t.enter(realtime, "crowd")
+	t.wait(function() return #realtime:ids() > 400 end)
+	realtime:on("entity_updated", function(id)
+		assert(not updates[id])
+		updates[id], count = true, count + 1
+	end)
+	host.sleep(0.5)
+	t.settle(realtime)
+	t.equal(count, 0)
+	t.update()
+	assert(count > 0 and realtime:status().connection == "connected")
+end)
+
+t.sandbox_test("resources: what is past a limit is counted or named", function()
+	local realtime, client = t.connected(nil, { max_queued_bytes = 20000, max_message_bytes = 20000 })
+	local log, dropped = t.record(realtime, "notification"), 0
+	realtime:on("messages_dropped", function(count) dropped = dropped + count end)
+	for _ = 1, 10 do
+		t.push(realtime, { type = "notification.new", payload = { text = ("x"):rep(5000) } })
+	end
+	t.settle(realtime)
+	t.wait(function() return #log + dropped == 10 end)
+	assert(dropped > 0)
+	t.equal(select(2, t.await(client.storage.put_save, client, "big", { text = ("x"):rep(30000) })).code, "limit")
 end)
 
 local function garbage_of_steady_frames(fields)
@@ -30,6 +106,7 @@ local function garbage_of_steady_frames(fields)
 	end
 	realtime:set_motion({})
 	t.enter(realtime, "crowd")
+	t.lobby(t.relay())
 	local stats = {}
 	local function frame()
 		t.update()

@@ -196,6 +196,10 @@ function Session:release(why)
 	if not self.handle then
 		return
 	end
+	-- A refresh since the last update has spent the token that the game holds.
+	if pcall(self.handle.poll, self.handle) then
+		self:pull_tokens()
+	end
 	self.handle:destroy()
 	for _, finish in pairs(self.pending) do
 		self:defer(finish, Session.failure("disconnected", why))

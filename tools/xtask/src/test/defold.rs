@@ -24,7 +24,10 @@ pub fn tests() -> Result {
     let (files, [library, rpath]) = (files_under(&game.folder)?, shared_link(&cargo::debug()?.shared_library));
     let run = |lua: &str| {
         let host = game.link(&objects, lua, &[&SANITIZERS[..], &[&library, &rpath]].concat())?;
-        with_servers(game.command(&host, "main.lua")?.args(&files), &format!("defold/{lua}"))?;
+        with_servers(
+            game.command(&host, "main.lua")?.env("TICKWIRE_FILES", files.join(" ")),
+            &format!("defold/{lua}"),
+        )?;
         with_servers(&mut game.command(&host, "reboot.lua")?, &format!("defold/{lua}"))
     };
     thread::scope(|scope| {
@@ -41,7 +44,7 @@ pub fn installed() -> Result {
     let archive = game.folder.join("tickwire/lib").join(platform(&Target::host())?).join("libtickwire.a");
     let (_, lua) = LUAS[1];
     let host = game.link(&game.compile(&["-O0"])?, lua, &[&archive.to_string_lossy()])?;
-    with_servers(game.command(&host, "main.lua")?.arg("only_defold/guide.lua"), "defold/installed")?;
+    with_servers(game.command(&host, "main.lua")?.env("TICKWIRE_FILES", "only_defold/guide.lua"), "defold/installed")?;
 
     let host = game.link(&game.compile(&["-O0", "-DDM_PLATFORM_HTML5"])?, lua, &[])?;
     game.command(&host, "html5.lua")?.run()
