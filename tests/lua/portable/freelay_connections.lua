@@ -54,14 +54,14 @@ t.sandbox_test("freelay connection: it outlives the loss of the broker", functio
 end)
 
 t.sandbox_test("freelay connection: it goes direct, carries a long message, and returns to the relay", function()
-	local ours, theirs = t.session()
+	local ours, theirs, one = t.session()
 	local own, log = t.record(ours, "transport_changed"), t.record(theirs, "transport_changed", "message")
 	t.equal({ ours.transport, ours.rtc_enabled, (ours:upgrade_to_rtc()) }, { "relay", true, true })
 	t.equal({ t.heard(own, "transport_changed")[2], t.heard(log, "transport_changed")[2] }, { "rtc", "rtc" })
 	t.equal({ ours.transport, ours.peer_kind }, { "rtc", "tickwire" })
 	local long = ("0123456789"):rep(20000)
 	assert(ours:send(long) and t.heard(log, "message")[2] == long)
-	t.wait(function() return ours.unacknowledged == 0 end)
+	t.wait(function() return ours.unacknowledged == 0 and one:stats().webrtc.bytes_sent > #long end)
 
 	ours.rtc_enabled = false
 	t.equal({ t.wait(function() return own[2] end)[2], ours.transport, ours.rtc_enabled }, { "relay", "relay", false })

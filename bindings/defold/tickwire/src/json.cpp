@@ -15,7 +15,7 @@ static tickwire_json *Codec(lua_State *L) {
 static int Encode(lua_State *L) {
     tickwire_text text;
     if (tickwire_json_encode(Codec(L), ToPayload(L, 1, JSON), &text) != TICKWIRE_OK) {
-        Raise(L, "asobi: cannot encode: ", tickwire_json_last_error(Codec(L)));
+        Raise(L, "tickwire: cannot encode: ", tickwire_json_last_error(Codec(L)));
     }
     PushText(L, text);
     return 1;

@@ -16,7 +16,7 @@ struct Settings {
     void Refuse(const char *name) const {
         const char *type = luaL_typename(L, -1);
         const char *text = lua_isstring(L, -1) ? lua_tostring(L, -1) : "that was given";
-        luaL_error(L, "asobi: the setting %s cannot be the %s %s", name, type, text);
+        luaL_error(L, "tickwire: the setting %s cannot be the %s %s", name, type, text);
     }
 
     // Pushes the setting, and tells whether there is one.
@@ -74,7 +74,7 @@ template <class T> T *ToList(lua_State *L, size_t *count) {
     T *items = static_cast<T *>(lua_newuserdata(L, *count * sizeof(T)));
     for (size_t index = 0; index < *count; index++) {
         lua_rawgeti(L, -2, static_cast<int>(index + 1));
-        if (!lua_istable(L, -1)) luaL_error(L, "asobi: expected a list of tables, not of %s", luaL_typename(L, -1));
+        if (!lua_istable(L, -1)) luaL_error(L, "tickwire: expected a list of tables, not %s", luaL_typename(L, -1));
         items[index] = T();
         Visit(Settings{L, lua_gettop(L)}, items[index]);
         lua_pop(L, 1);

@@ -17,11 +17,11 @@ struct Buffer {
     size_t used, room;
 
     void *Add(lua_State *L, size_t count) {
-        if (count > MAX_BYTES - used) luaL_error(L, "asobi: cannot encode a value of more than 512 MiB");
+        if (count > MAX_BYTES - used) luaL_error(L, "tickwire: cannot encode a value of more than 512 MiB");
         if (used + count >= room) {
             size_t wanted = (used + count) * 2 + 1024;
             char *grown = static_cast<char *>(realloc(bytes, wanted));
-            if (!grown) luaL_error(L, "asobi: cannot encode a value for lack of memory");
+            if (!grown) luaL_error(L, "tickwire: cannot encode a value for lack of memory");
             bytes = grown, room = wanted;
         }
         used += count;
@@ -95,12 +95,12 @@ static void WriteValue(lua_State *L, Format format, int depth);
 
 static void WriteKey(lua_State *L, Format format, int depth) {
     if (format == VARIANT) return WriteValue(L, format, depth);
-    if (!lua_isstring(L, -1)) luaL_error(L, "asobi: cannot encode a key that is a %s", luaL_typename(L, -1));
+    if (!lua_isstring(L, -1)) luaL_error(L, "tickwire: cannot encode a key that is a %s", luaL_typename(L, -1));
     WriteText(L, 0);
 }
 
 static void WriteTable(lua_State *L, Format format, int depth) {
-    if (depth > MAX_DEPTH) luaL_error(L, "asobi: cannot encode a table that contains itself");
+    if (depth > MAX_DEPTH) luaL_error(L, "tickwire: cannot encode a table that contains itself");
     luaL_checkstack(L, 6, "a table nests too deeply");
     int table = lua_gettop(L);
     Shape shape = Measure(L, table, format);
@@ -152,7 +152,7 @@ static void WriteValue(lua_State *L, Format format, int depth) {
     } else if (ToInteger(L, -1, &integer)) {
         AddNode(L, TICKWIRE_KIND_INT, integer);
     } else {
-        luaL_error(L, "asobi: cannot encode %s", luaL_typename(L, -1));
+        luaL_error(L, "tickwire: cannot encode %s", luaL_typename(L, -1));
     }
     lua_pop(L, 1);
 }

@@ -15,7 +15,7 @@ local json = {}
 
 function json.encode(value)
 	if library.tickwire_json_encode(codec, writer:write(value), text) ~= 0 then
-		error("asobi: cannot encode: " .. memory.string(library.tickwire_json_last_error(codec)), 0)
+		error("tickwire: cannot encode: " .. memory.string(library.tickwire_json_last_error(codec)), 0)
 	end
 	return memory.string(text)
 end

@@ -19,7 +19,7 @@ local RANGES = { int32_t = { -2 ^ 31, 2 ^ 31 - 1 }, uint32_t = { 0, 2 ^ 32 - 1 }
 local function check_type(value, member_type, name)
 	local range = RANGES[member_type]
 	if type(value) ~= (TYPES[member_type] or "number") or range and not (value >= range[1] and value <= range[2]) then
-		error(("asobi: the setting %s cannot be the %s %s"):format(name, type(value), tostring(value)), 0)
+		error(("tickwire: the setting %s cannot be the %s %s"):format(name, type(value), tostring(value)), 0)
 	end
 end
 
@@ -59,7 +59,7 @@ function structs.list(struct, tables)
 	local array = ffi.new(struct .. "[?]", #tables)
 	for index, settings in ipairs(tables) do
 		if type(settings) ~= "table" then
-			error("asobi: expected a list of tables, not of " .. type(settings), 0)
+			error("tickwire: expected a list of tables, not of " .. type(settings), 0)
 		end
 		fill(array[index - 1], struct, settings)
 	end

@@ -116,7 +116,7 @@ local push_value
 
 local function push_table(self, entries, depth)
 	if depth > MAX_DEPTH then
-		error("asobi: cannot encode a table that contains itself", 0)
+		error("tickwire: cannot encode a table that contains itself", 0)
 	end
 	local count, is_array = measure(entries)
 	local tag = not self.is_json and values.tag_of(entries) or nil
@@ -136,7 +136,7 @@ local function push_table(self, entries, depth)
 	end
 	for key, value in pairs(entries) do
 		if self.is_json and type(key) ~= "string" and type(key) ~= "number" then
-			error("asobi: cannot encode a key that is a " .. type(key), 0)
+			error("tickwire: cannot encode a key that is a " .. type(key), 0)
 		end
 		push_value(self, self.is_json and tostring(key) or key, depth + 1)
 		push_value(self, value, depth + 1)
@@ -158,9 +158,9 @@ function push_value(self, value, depth)
 	elseif ffi.istype("int64_t", value) or ffi.istype("uint64_t", value) and value < 2 ^ 63 then
 		push_integer(self, kind.INT, value)
 	elseif ffi.istype("uint64_t", value) then
-		error(("asobi: cannot encode %s, which is past the largest signed 64-bit integer"):format(tostring(value)), 0)
+		error(("tickwire: cannot encode %s, which is past the largest signed 64-bit integer"):format(tostring(value)), 0)
 	else
-		error("asobi: cannot encode " .. value_type, 0)
+		error("tickwire: cannot encode " .. value_type, 0)
 	end
 end
 

@@ -24,6 +24,7 @@ local levels = require("asobi.core.constants").log
 ---@field http asobi.Traffic
 ---@field socket asobi.Traffic
 ---@field udp asobi.Traffic
+---@field webrtc asobi.Traffic
 ---@field [string] integer
 
 --- What a simulated link does, in each direction.
