@@ -1,5 +1,6 @@
 //! The Freelay protocol on virtual time, through the sandbox's broker.
 
+mod bad_frames;
 #[path = "../support/capped.rs"]
 mod capped;
 mod channels;

@@ -1,6 +1,6 @@
 //! The datagrams between the clients of a `Sim`. No socket is opened, and no address means anything outside.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -38,6 +38,8 @@ pub struct Udp {
     pub opened: u16,
     /// The hosts that were looked up. None exists.
     pub lookups: Vec<String>,
+    /// Where datagrams were sent.
+    pub destinations: BTreeSet<SocketAddr>,
     on_the_way: BTreeMap<(Duration, u64), Datagram>,
     sent: u64,
 }
@@ -62,6 +64,7 @@ impl Udp {
                 SocketAction::Send { .. } if self.blocked.contains(&client) || random.f64() < self.loss => {}
                 SocketAction::Send { from, to, bytes } => {
                     self.sent += 1;
+                    self.destinations.insert(to);
                     let turn = (now.elapsed + DELAY + self.jitter.mul_f64(random.f64()), self.sent);
                     let datagram = |&(client, link)| (turn, Datagram { client, link, from, to, bytes: bytes.into() });
                     self.on_the_way.extend(self.sockets.get(&to).map(datagram));

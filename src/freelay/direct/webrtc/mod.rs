@@ -54,6 +54,8 @@ fn settings() -> SettingEngine {
         .with_relay_acceptance_min_wait(millis(2000))
         // The standard's least wait before a resend is a second, which a game would feel.
         .with_sctp_rto(Duration::from_secs(1), Duration::from_millis(300), Duration::from_secs(3))
+        // Each stream that a peer opens costs memory, and three are needed.
+        .with_sctp_max_inbound_streams(64)
         .build()
 }
 

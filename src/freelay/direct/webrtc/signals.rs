@@ -1,5 +1,7 @@
 //! The JSON of offers, answers and candidates.
 
+use std::net::Ipv4Addr;
+
 use rtc::ice::candidate::{Candidate, unmarshal_candidate};
 use serde_json::{Value, json};
 
@@ -30,8 +32,8 @@ pub fn read_candidate(body: &[u8]) -> Option<Candidate> {
 /// A browser's `.local` names are passed over: its checks show its address when they arrive.
 fn parse_candidate(line: &str) -> Option<Candidate> {
     let candidate = unmarshal_candidate(line.trim().trim_start_matches("a=").trim_start_matches("candidate:")).ok()?;
-    let (ip, port) = (candidate.addr().ip(), candidate.port());
-    let is_one_host = !ip.is_unspecified() && !ip.is_multicast() && port != 0;
+    let (ip, port) = (candidate.addr().ip().to_canonical(), candidate.port());
+    let is_one_host = !ip.is_unspecified() && !ip.is_multicast() && ip != Ipv4Addr::BROADCAST && port != 0;
     (is_one_host && candidate.network_type().is_udp() && candidate.component() == 1).then_some(candidate)
 }
 
