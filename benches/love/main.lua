@@ -7,13 +7,15 @@ local asobi = require("asobi")
 local WARM_UP_SECONDS, SECONDS, GARBAGE_SECONDS, TICKS_A_SECOND = 2, 6, 1, 20
 local now = love.timer.getTime
 
---- Runs frames, and gives the process's CPU seconds during `update` and in all. Waiting for a core is left out.
+--- Runs frames, and gives the seconds spent in `update`, and the process's CPU seconds.
 local function play(seconds, update)
 	local start, cpu, busy = now(), os.clock(), 0
 	for frame = 1, seconds * 60 do
-		local before = os.clock()
+		-- The first reading of the clock after a sleep is slow, and is not the SDK's cost.
+		now()
+		local before = now()
 		update()
-		busy = busy + os.clock() - before
+		busy = busy + now() - before
 		love.timer.sleep(math.max(0, start + frame / 60 - now()))
 	end
 	return busy, os.clock() - cpu
@@ -21,6 +23,8 @@ end
 
 function love.load(arguments)
 	local port, wire = tonumber(arguments[1]), arguments[2]
+	-- What the loop and its sleeps cost with no SDK.
+	local _, loop_cpu = play(SECONDS / 2, function() end)
 	local client = asobi.new({ host = "127.0.0.1", port = port })
 	assert(asobi.auth.guest(client, asobi.device.generate()))
 	local realtime, sprites, calls = client.realtime, {}, 0
@@ -50,6 +54,6 @@ function love.load(arguments)
 	local garbage = (collectgarbage("count") - kilobytes) * 1024 / GARBAGE_SECONDS / TICKS_A_SECOND
 
 	local to_micros_a_tick = 1e6 / SECONDS / TICKS_A_SECOND
-	print(busy * to_micros_a_tick, cpu * to_micros_a_tick, garbage, calls_a_tick)
+	print(busy * to_micros_a_tick, (cpu - loop_cpu * 2) * to_micros_a_tick, garbage, calls_a_tick)
 	love.event.quit()
 end
