@@ -1,14 +1,14 @@
 //! Cargo, always with the same packages, so that every job shares one build of the dependencies.
 
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::OnceLock;
 
 use serde_json::Value;
 
 use crate::Result;
-use crate::shell::{Run, command};
+use crate::shell::{Run, SIDE_FOLDER, command};
 
 /// A cargo command on no package in particular.
 pub fn cargo(subcommand: &str) -> Command {
@@ -56,10 +56,37 @@ pub struct Build {
     pub list_operations: PathBuf,
 }
 
+const HEADER: &str = "tickwire.h";
+
+impl Build {
+    /// `file` finds a file by its name.
+    fn of(header: PathBuf, file: impl Fn(&str) -> Result<PathBuf>) -> Result<Self> {
+        Ok(Self {
+            shared_library: file(&format!("{DLL_PREFIX}tickwire{DLL_SUFFIX}"))?,
+            static_library: file(if cfg!(target_env = "msvc") { "tickwire.lib" } else { "libtickwire.a" })?,
+            header,
+            sandbox: file(&format!("tickwire-sandbox{}", std::env::consts::EXE_SUFFIX))?,
+            list_operations: file(&format!("list_operations{}", std::env::consts::EXE_SUFFIX))?,
+        })
+    }
+
+    pub fn copy_to(&self, folder: &Path) -> Result {
+        for file in [&self.shared_library, &self.static_library, &self.header, &self.sandbox, &self.list_operations] {
+            std::fs::copy(file, folder.join(file.file_name().unwrap_or_default()))?;
+        }
+        Ok(())
+    }
+}
+
 /// The debug build, which the Rust tests share.
 pub fn debug() -> Result<&'static Build> {
     static BUILD: OnceLock<Build> = OnceLock::new();
-    build(&BUILD, "dev")
+    match std::env::var_os(SIDE_FOLDER).map(PathBuf::from) {
+        Some(folder) => {
+            Build::of(folder.join(HEADER), |name| Ok(folder.join(name))).map(|own| BUILD.get_or_init(|| own))
+        }
+        None => build(&BUILD, "dev"),
+    }
 }
 
 /// The release build, which the benchmarks share.
@@ -77,17 +104,11 @@ fn build(done: &'static OnceLock<Build>, profile: &str) -> Result<&'static Build
     let files = || messages.iter().filter_map(|message| message["filenames"].as_array()).flatten();
     let file = |name: &str| {
         let found = files().filter_map(Value::as_str).map(PathBuf::from).find(|path| path.ends_with(name));
-        found.ok_or_else(|| format!("cargo built no {name}"))
+        found.ok_or_else(|| format!("cargo built no {name}").into())
     };
     let own = messages.iter().find(|message| message["target"]["name"] == "tickwire").map(|own| &own["package_id"]);
     let mut scripts = messages.iter().filter(|message| Some(&message["package_id"]) == own);
     let out_dir = scripts.find_map(|message| message["out_dir"].as_str()).ok_or("cargo did not run build.rs")?;
-    let build = Build {
-        shared_library: file(&format!("{DLL_PREFIX}tickwire{DLL_SUFFIX}"))?,
-        static_library: file(if cfg!(target_env = "msvc") { "tickwire.lib" } else { "libtickwire.a" })?,
-        header: PathBuf::from(out_dir).join("tickwire.h"),
-        sandbox: file(&format!("tickwire-sandbox{}", std::env::consts::EXE_SUFFIX))?,
-        list_operations: file(&format!("list_operations{}", std::env::consts::EXE_SUFFIX))?,
-    };
+    let build = Build::of(Path::new(out_dir).join(HEADER), file)?;
     Ok(done.get_or_init(|| build))
 }

@@ -7,6 +7,9 @@ use std::process::{Command, ExitStatus, Stdio};
 
 use crate::Result;
 
+/// Set for a task runner that runs beside another: its own folder, which holds a copy of the debug build.
+pub const SIDE_FOLDER: &str = "TICKWIRE_SIDE_FOLDER";
+
 /// The repository's top folder.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("xtask is two folders below the top")
@@ -19,7 +22,8 @@ pub fn target_folder() -> Result<PathBuf> {
 
 /// A folder for one job's files, beside the task runner in cargo's target folder.
 pub fn scratch(name: &str) -> Result<PathBuf> {
-    let folder = env::current_exe()?.with_file_name("scratch").join(name);
+    let usual = env::current_exe()?.with_file_name("scratch");
+    let folder = env::var_os(SIDE_FOLDER).map_or(usual, PathBuf::from).join(name);
     std::fs::create_dir_all(&folder)?;
     Ok(folder)
 }

@@ -24,7 +24,7 @@ pub fn tests() -> Result {
     // Ignored tests that have no row would never be run, nor listed as skipped.
     for message in built.iter().filter(|message| message["profile"]["test"] == true) {
         if let (Some(name), Some(program)) = (message["target"]["name"].as_str(), message["executable"].as_str())
-            && !super::SUITES.iter().any(|suite| suite.name == name)
+            && !super::suites().any(|suite| suite.name == name)
             && command(program).args(["--list", "--ignored"]).read()?.contains(": test")
         {
             return Err(format!("{name} has ignored tests: give it a row in tools/xtask/src/test/mod.rs").into());
