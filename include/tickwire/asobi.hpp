@@ -119,6 +119,7 @@ public:
         return with_payload(input, [&](auto *payload) { return tickwire_asobi_send_match_input(handle(), payload); });
     }
 
+    // Gives one event for all updated entities, which is quicker for a game that reads columns or changes().
     Status group_updates(bool on) { return status_of(tickwire_asobi_group_updates(handle(), on)); }
     Status set(tickwire_switch setting, bool on) { return status_of(tickwire_asobi_set(handle(), setting, on)); }
     tickwire_asobi_status status() const {
@@ -141,7 +142,7 @@ public:
     Span<double> column(std::string_view name) const {
         return span<double>(tickwire_asobi_column, name.data(), name.size());
     }
-    // Every field that the last poll changed, with each entity's together. It is the way to read `group_updates`.
+    // Every field that the last poll changed, with each entity's together.
     Span<tickwire_change> changes() const { return {last_batch().changes, last_batch().change_count}; }
     // What the `name` of a change stands for.
     std::string_view field_name(uint32_t name) const {

@@ -119,6 +119,7 @@ public:
     Status close_connection(uint32_t connection) {
         return status_of(tickwire_freelay_close_connection(handle(), connection));
     }
+    // Asks for a direct link, which ends in TICKWIRE_EVENT_TRANSPORT_CHANGED or TICKWIRE_EVENT_UPGRADE_FAILED.
     Status upgrade_to_rtc(uint32_t connection) {
         return status_of(tickwire_freelay_upgrade_to_rtc(handle(), connection));
     }
@@ -143,7 +144,7 @@ public:
         const tickwire_payload payload{nullptr, 0, {}, borrow(message.data)};
         return status_of(tickwire_freelay_send(handle(), to, &payload, reliable));
     }
-    // Sends reliably on a connection, always through the broker.
+    // Sends reliably on a connection, through the broker even if it is direct.
     Status send_relay(uint32_t to, const Argument &message) {
         return with_payload(message, [&](auto *payload) { return tickwire_freelay_send_relay(handle(), to, payload); });
     }
