@@ -20,7 +20,8 @@ fn read_text(body: &[u8], key: &str) -> Option<String> {
 /// Gives the SDP without its candidates, and those that can be used, so that they pass the same checks as trickled ones.
 pub fn read_description(body: &[u8]) -> Option<(String, Vec<Candidate>)> {
     let sdp = read_text(body, "sdp")?;
-    let (candidates, rest): (Vec<_>, Vec<_>) = sdp.split_inclusive('\n').partition(|it| it.starts_with("a=candidate:"));
+    // Anywhere in the line: the stack also reads one that follows a carriage return or a space.
+    let (candidates, rest): (Vec<_>, Vec<_>) = sdp.split_inclusive('\n').partition(|it| it.contains("candidate:"));
     Some((rest.concat(), candidates.into_iter().filter_map(parse_candidate).collect()))
 }
 
@@ -40,4 +41,26 @@ fn parse_candidate(line: &str) -> Option<Candidate> {
 /// The name of the one media section.
 pub fn mid(sdp: &str) -> &str {
     sdp.lines().find_map(|line| line.strip_prefix("a=mid:")).unwrap_or("0")
+}
+
+#[cfg(test)]
+mod tests {
+    use rtc::peer_connection::sdp::RTCSessionDescription;
+
+    use super::*;
+
+    #[test]
+    fn no_candidate_reaches_the_stack_inside_a_description() {
+        let head =
+            "v=0\r\no=- 1 1 IN IP4 0.0.0.0\r\ns=-\r\nt=0 0\r\nm=application 9 UDP/DTLS/SCTP webrtc-datachannel\r\n";
+        let read_by_the_stack = |sdp: String| {
+            let parsed = RTCSessionDescription::offer(sdp).unwrap().unmarshal().unwrap();
+            parsed.media_descriptions[0].attributes.iter().filter(|it| it.is_ice_candidate()).count()
+        };
+        for start in ["a=", "\ra=", "a= "] {
+            let sdp = format!("{head}{start}candidate:1 1 udp 1 192.0.2.1 9 typ host\r\n");
+            let (passed_on, _) = read_description(&write_description(&sdp)).unwrap();
+            assert_eq!((read_by_the_stack(sdp), read_by_the_stack(passed_on)), (1, 0), "{start:?}");
+        }
+    }
 }
