@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use super::event::{tickwire_event, tickwire_event_kind};
-use super::text::{Zeroable, read_sized};
+use super::out::Zeroable;
+use super::sized::read_sized;
 use crate::{Error, LinkConditions, LogLevel, LogLine, Result};
 
 /// What a simulated link does, in each direction. Zero it, then set `size` and what you want to go wrong.

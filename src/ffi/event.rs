@@ -2,8 +2,9 @@
 
 use std::ptr::null;
 
+use super::out::Zeroable;
 use super::payload::tickwire_payload;
-use super::text::{Zeroable, tickwire_text};
+use super::text::tickwire_text;
 use crate::ErrorKind;
 use crate::value::{FieldChange, Kind};
 

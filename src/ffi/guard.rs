@@ -3,8 +3,9 @@
 use std::ffi::c_char;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use super::out::out;
 use super::pin::pin_library;
-use super::text::{out, tickwire_text};
+use super::text::tickwire_text;
 use crate::client::panic_error;
 use crate::{Error, ErrorKind, Result};
 

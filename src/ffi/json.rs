@@ -1,8 +1,9 @@
 //! JSON text to and from payloads, for a binding whose language has no JSON of its own.
 
 use super::guard::{self, Guarded, Handle, guard};
+use super::out::{Zeroable, out};
 use super::payload::{json_argument, tickwire_payload};
-use super::text::{Zeroable, out, text, tickwire_text};
+use super::text::{text, tickwire_text};
 use crate::value::Payload;
 
 /// Reads and writes JSON. The caller owns it, from create to destroy, and each call ends the loan of the one before.

@@ -14,8 +14,10 @@ mod freelay;
 mod guard;
 #[cfg(feature = "asobi")]
 mod json;
+mod out;
 mod payload;
 mod pin;
+mod sized;
 mod text;
 
 // For the fuzz targets, which call the exports from Rust.

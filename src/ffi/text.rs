@@ -1,4 +1,4 @@
-//! Text, arrays and out-parameters across the boundary.
+//! Text and arrays across the boundary.
 
 use std::ffi::{CStr, c_char};
 
@@ -69,60 +69,4 @@ pub(super) unsafe fn array<'a, T>(ptr: *const T, len: usize, name: &str) -> Resu
 
 pub(super) fn null(name: &str) -> Error {
     Error::argument(format!("{name} is NULL"))
-}
-
-/// An out-parameter that must be given. It is zeroed, so that it is empty if the call then fails: take it before
-/// the guard, which refuses a NULL or failed handle at once.
-pub(super) unsafe fn out<'a, T: Zeroable>(ptr: *mut T, name: &str) -> Result<&'a mut T> {
-    unsafe { optional_out(ptr) }.ok_or_else(|| null(name))
-}
-
-/// An out-parameter that may be NULL.
-pub(super) unsafe fn optional_out<'a, T: Zeroable>(ptr: *mut T) -> Option<&'a mut T> {
-    (!ptr.is_null()).then(|| unsafe {
-        ptr.write_bytes(0, 1);
-        &mut *ptr
-    })
-}
-
-/// A type for which all zero bytes are a value.
-pub(super) unsafe trait Zeroable: Copy {}
-
-unsafe impl Zeroable for u32 {}
-unsafe impl Zeroable for u64 {}
-unsafe impl Zeroable for usize {}
-unsafe impl<T> Zeroable for *const T {}
-unsafe impl<T> Zeroable for *mut T {}
-
-/// Reads a struct that starts with its own size as a `uint32_t`. Members past that size are zero.
-pub(super) unsafe fn read_sized<T: Zeroable>(ptr: *const T, name: &str) -> Result<T> {
-    let size = unsafe { declared_size(ptr, name) }?;
-    let bytes = unsafe { std::slice::from_raw_parts(ptr.cast::<u8>(), size) };
-    let (known, newer) = bytes.split_at(size.min(size_of::<T>()));
-    if newer.iter().any(|&byte| byte != 0) {
-        return Err(Error::argument(format!("{name} has settings from a newer header than this library's")));
-    }
-    let mut value = std::mem::MaybeUninit::<T>::zeroed();
-    unsafe {
-        value.as_mut_ptr().cast::<u8>().copy_from_nonoverlapping(known.as_ptr(), known.len());
-        Ok(value.assume_init())
-    }
-}
-
-/// Fills as much as there is room for of a struct that starts with its own size, which is left as it is.
-pub(super) unsafe fn write_sized<T>(ptr: *mut T, value: &T, name: &str) -> Result<()> {
-    let len = unsafe { declared_size(ptr, name) }?.min(size_of::<T>()) - size_of::<u32>();
-    unsafe {
-        let source = std::ptr::from_ref(value).cast::<u32>().add(1).cast::<u8>();
-        ptr.cast::<u32>().add(1).cast::<u8>().copy_from_nonoverlapping(source, len);
-    }
-    Ok(())
-}
-
-unsafe fn declared_size<T>(ptr: *const T, name: &str) -> Result<usize> {
-    let size = *unsafe { ptr.cast::<u32>().as_ref() }.ok_or_else(|| null(name))? as usize;
-    match size {
-        8..=4_096 if size.is_multiple_of(align_of::<T>()) => Ok(size),
-        _ => Err(Error::argument(format!("{name}.size is {size}: set it to the size of the struct"))),
-    }
 }

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use crate::asobi::Settings;
-use crate::ffi::text::{Zeroable, tickwire_text};
+use crate::ffi::out::Zeroable;
+use crate::ffi::sized::assign;
+use crate::ffi::text::tickwire_text;
 use crate::net::NetConfig;
 use crate::{AsobiConfig, Result};
 
@@ -48,21 +50,15 @@ unsafe impl Zeroable for tickwire_asobi_config {}
 
 impl tickwire_asobi_config {
     pub(super) unsafe fn convert(&self) -> Result<AsobiConfig> {
-        let (settings, net) = (Settings::default(), NetConfig::default());
-        let given = |setting: i64| (setting != 0).then_some(setting.max(0) as u32);
-        let bytes = |setting: u32, default| given(setting.into()).map_or(default, |bytes| bytes as usize);
-        let settings = Settings {
-            binary_wire: self.binary_wire,
-            datagram: self.datagram,
-            udp_input: self.udp_input,
-            raw_ticks: self.raw_ticks,
-            request_timeout: millis_or(self.request_timeout_ms, settings.request_timeout),
-            crossing_wait: millis_or(self.crossing_wait_ms, settings.crossing_wait),
-            reconnect_attempts: given(self.reconnect_attempts.into()).unwrap_or(settings.reconnect_attempts),
-            max_queued_bytes: bytes(self.max_queued_bytes, settings.max_queued_bytes),
-        };
-        let ca_pem = unsafe { self.ca_pem.bytes("config.ca_pem") }?.to_vec();
-        let net = NetConfig { ca_pem, max_message_bytes: bytes(self.max_message_bytes, net.max_message_bytes), ..net };
+        let Self { binary_wire, datagram, udp_input, raw_ticks, .. } = *self;
+        let mut settings = Settings { binary_wire, datagram, udp_input, raw_ticks, ..Settings::default() };
+        let mut net =
+            NetConfig { ca_pem: unsafe { self.ca_pem.bytes("config.ca_pem") }?.to_vec(), ..Default::default() };
+        assign(&mut settings.request_timeout, self.request_timeout_ms, Duration::from_millis);
+        assign(&mut settings.crossing_wait, self.crossing_wait_ms, Duration::from_millis);
+        assign(&mut settings.reconnect_attempts, self.reconnect_attempts, |count| count as u32);
+        assign(&mut settings.max_queued_bytes, self.max_queued_bytes, |bytes| bytes as usize);
+        assign(&mut net.max_message_bytes, self.max_message_bytes, |bytes| bytes as usize);
         Ok(AsobiConfig {
             url: unsafe { self.url.str("config.url") }?.to_owned(),
             settings,
@@ -71,13 +67,5 @@ impl tickwire_asobi_config {
             record_path: unsafe { self.record_path.str("config.record_path") }?.to_owned(),
             replay_path: unsafe { self.replay_path.str("config.replay_path") }?.to_owned(),
         })
-    }
-}
-
-/// A setting in which zero is the default and a negative number is none.
-pub(super) fn millis_or(setting: impl Into<i64>, default: Duration) -> Duration {
-    match setting.into() {
-        0 => default,
-        millis => Duration::from_millis(millis.max(0).cast_unsigned()),
     }
 }

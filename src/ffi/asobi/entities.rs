@@ -6,7 +6,8 @@ use super::events::field;
 use super::{AsobiState, tickwire_asobi};
 use crate::ffi::event::tickwire_field;
 use crate::ffi::guard::guard;
-use crate::ffi::text::{Zeroable, out, text, tickwire_text};
+use crate::ffi::out::{Zeroable, out};
+use crate::ffi::text::{text, tickwire_text};
 use crate::world::{Entity, EntityId, FieldId, View};
 use crate::{Error, ErrorKind, Result};
 

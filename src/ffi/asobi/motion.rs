@@ -1,11 +1,14 @@
 //! The clock, smoothing and prediction.
 
-use super::config::millis_or;
+use std::time::Duration;
+
 use super::entities::by_handle;
 use super::{AsobiState, tickwire_asobi};
 use crate::asobi::Clock;
 use crate::ffi::guard::guard;
-use crate::ffi::text::{Zeroable, array, null, out, read_sized, tickwire_text};
+use crate::ffi::out::{Zeroable, out};
+use crate::ffi::sized::{assign, read_sized};
+use crate::ffi::text::{array, null, tickwire_text};
 use crate::world::{MotionSettings, SmoothedField};
 use crate::{Error, Result};
 
@@ -50,27 +53,25 @@ unsafe impl Zeroable for tickwire_motion_config {}
 
 impl tickwire_motion_config {
     unsafe fn convert(&self) -> Result<MotionSettings> {
-        let defaults = MotionSettings::default();
+        let mut settings =
+            MotionSettings { interpolate: !self.no_interpolation, predict: self.predict, ..Default::default() };
         let field = |field: &tickwire_smoothed_field| unsafe {
             let (name, velocity) =
                 (field.name.str("a smoothed field's name")?, field.velocity.str("a velocity's name")?);
             Ok(SmoothedField { turn: field.turn, ..SmoothedField::linear(name, velocity) })
         };
         let fields = unsafe { array(self.fields, self.field_count, "config.fields") }?.iter().map(field);
-        Ok(MotionSettings {
-            fields: if self.field_count == 0 { defaults.fields } else { fields.collect::<Result<_>>()? },
-            interpolate: !self.no_interpolation,
-            predict: self.predict,
-            min_delay: millis_or(self.min_delay_ms, defaults.min_delay),
-            max_delay: millis_or(self.max_delay_ms, defaults.max_delay),
-            max_extrapolation: millis_or(self.max_extrapolation_ms, defaults.max_extrapolation),
-            fade: millis_or(self.fade_ms, defaults.fade),
-            teleport_distance: if self.teleport_distance == 0.0 {
-                defaults.teleport_distance
-            } else {
-                self.teleport_distance
-            },
-        })
+        if self.field_count > 0 {
+            settings.fields = fields.collect::<Result<_>>()?;
+        }
+        if self.teleport_distance != 0.0 {
+            settings.teleport_distance = self.teleport_distance;
+        }
+        assign(&mut settings.min_delay, self.min_delay_ms, Duration::from_millis);
+        assign(&mut settings.max_delay, self.max_delay_ms, Duration::from_millis);
+        assign(&mut settings.max_extrapolation, self.max_extrapolation_ms, Duration::from_millis);
+        assign(&mut settings.fade, self.fade_ms, Duration::from_millis);
+        Ok(settings)
     }
 }
 

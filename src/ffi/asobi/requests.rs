@@ -8,8 +8,9 @@ use crate::Result;
 use crate::asobi::{InputKind, RequestId};
 use crate::ffi::event::tickwire_event;
 use crate::ffi::guard::guard;
+use crate::ffi::out::{optional_out, out};
 use crate::ffi::payload::{json_argument, tickwire_payload};
-use crate::ffi::text::{array, optional_out, out, text, tickwire_text};
+use crate::ffi::text::{array, text, tickwire_text};
 
 /// Runs a call that starts a request, and gives the request's id if there is somewhere to put it.
 unsafe fn start(

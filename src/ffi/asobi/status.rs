@@ -3,7 +3,8 @@
 use super::{AsobiState, tickwire_asobi};
 use crate::asobi::{ConnectionState, PlaneReason, PlaneState};
 use crate::ffi::guard::guard;
-use crate::ffi::text::{tickwire_text, write_sized};
+use crate::ffi::sized::write_sized;
+use crate::ffi::text::tickwire_text;
 
 /// A client's state.
 #[repr(C)]

@@ -6,7 +6,8 @@ use super::{AsobiState, tickwire_asobi};
 use crate::DeviceCredentials;
 use crate::asobi::Tokens;
 use crate::ffi::guard::{self, guard};
-use crate::ffi::text::{Zeroable, array, out, tickwire_text};
+use crate::ffi::out::{Zeroable, out};
+use crate::ffi::text::{array, tickwire_text};
 
 /// A player's credentials, lent when you read them and borrowed when you set them. Any part may be empty.
 #[derive(Clone, Copy)]

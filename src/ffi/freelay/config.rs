@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::direct::{ice_servers, tickwire_ice_server};
 use super::profile::tickwire_profile;
-use crate::ffi::text::{Zeroable, array, tickwire_text};
+use crate::ffi::out::Zeroable;
+use crate::ffi::sized::assign;
+use crate::ffi::text::{array, tickwire_text};
 use crate::freelay::RateLimit;
 use crate::{Error, FreelayConfig, Result};
 
@@ -121,13 +123,5 @@ impl tickwire_freelay_config {
         assign(&mut config.max_queued_bytes, self.max_queued_bytes, |bytes| bytes as usize);
         assign(&mut config.net.max_message_bytes, self.max_message_bytes, |bytes| bytes as usize);
         Ok(config)
-    }
-}
-
-/// Zero keeps the default, and a negative number stands for zero.
-fn assign<T>(setting: &mut T, given: impl Into<i64>, convert: impl FnOnce(u64) -> T) {
-    let given = given.into();
-    if given != 0 {
-        *setting = convert(given.max(0) as u64);
     }
 }

@@ -4,7 +4,7 @@ use super::tickwire_freelay;
 use crate::Statistics;
 use crate::ffi::diagnostics::{link_conditions, log_level, tickwire_link_conditions};
 use crate::ffi::guard::guard;
-use crate::ffi::text::write_sized;
+use crate::ffi::sized::write_sized;
 
 /// Fills in the client's statistics as of the last poll.
 #[unsafe(no_mangle)]

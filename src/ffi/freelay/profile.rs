@@ -5,7 +5,8 @@ use std::ffi::c_char;
 use super::view::tickwire_peer;
 use crate::Result;
 use crate::ffi::guard::report;
-use crate::ffi::text::{array, null, out, text};
+use crate::ffi::out::out;
+use crate::ffi::text::{array, null, text};
 use crate::freelay::Profile;
 
 /// A Freelay identity. Its secret leaves it only to be saved. The caller owns it, from its making to destroy.

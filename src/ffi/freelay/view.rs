@@ -5,8 +5,10 @@ use std::ffi::c_char;
 use super::{FreelayState, tickwire_freelay};
 use crate::SessionState;
 use crate::ffi::guard::guard;
+use crate::ffi::out::{Zeroable, optional_out, out};
 use crate::ffi::payload::tickwire_payload;
-use crate::ffi::text::{Zeroable, optional_out, out, tickwire_text, write_sized};
+use crate::ffi::sized::write_sized;
+use crate::ffi::text::tickwire_text;
 use crate::freelay::{ChannelId, ClientState, ConnectionId, PeerId, PeerKind, Transport};
 
 /// A Freelay peer.
