@@ -176,8 +176,10 @@ impl Session {
         connection.handle_pong(cx.now);
         (connection.ping_at, connection.dead_at, connection.token_retried) = (cx.now + PING_EVERY, None, false);
         connection.binary_wire = body.get("wire").as_str() == Some("binary");
-        if let Some(player_id) = body.get("player_id").as_str() {
+        // A saved token alone does not name its player.
+        if let Some(player_id) = body.get("player_id").as_str().filter(|&id| id != auth.tokens.player_id) {
             player_id.clone_into(&mut auth.tokens.player_id);
+            cx.queue.push(Event::Tokens(Box::new(auth.tokens.clone())));
         }
         match connection.request.take() {
             Some(request) => {

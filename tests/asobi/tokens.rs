@@ -62,7 +62,9 @@ fn a_saved_refresh_token_is_enough() {
     sim.session.set_tokens(now, Tokens::new("", &format!("\u{feff}{}\r\n", saved.refresh), "").unwrap());
     sim.session.connect(now).unwrap();
     sim.expect("world.list", json!({}));
-    assert_eq!(sim.player(), saved.player_id);
+    let told =
+        sim.events.iter().rev().find_map(|event| if let Event::Tokens(told) = event { Some(told) } else { None });
+    assert_eq!([&sim.player(), &told.unwrap().player_id], [&saved.player_id; 2]);
     assert!(Tokens::new("a\r\nb", "", "").unwrap_err().message.contains("access token"));
 }
 

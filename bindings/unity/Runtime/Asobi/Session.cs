@@ -132,11 +132,6 @@ namespace Asobi
                     if (_pending.Remove(e->id, out var pending)) pending(e);
                     if (e->name.len != 0) Realtime.HandleMessage(e);
                     break;
-                case EventKind.Connected:
-                    // The greeting names the player, whom a refresh token alone does not.
-                    Tokens.Sync(Pointer);
-                    Realtime.Dispatch(e);
-                    break;
                 case EventKind.Log:
                     Diagnostics.HandleLog(e);
                     break;

@@ -99,9 +99,8 @@ void UAsobiClient::HandleEvent(const tickwire::Event& Event)
 	{
 		Handler({Event.name(), Event.payload(), Event.raw(), Event.failure()});
 	}
-	else if (Event.kind() == TICKWIRE_EVENT_TOKENS || Event.kind() == TICKWIRE_EVENT_CONNECTED)
+	else if (Event.kind() == TICKWIRE_EVENT_TOKENS)
 	{
-		// After a saved refresh token, it is the server's greeting that names the player.
 		if (PullTokens() && !AuthToken.IsEmpty())
 		{
 			OnTokenRotated.Broadcast(AuthToken);
