@@ -29,6 +29,7 @@ pub fn run(args: &[String]) -> Result {
 fn cargo_fuzz(name: &str) -> Result<Command> {
     let mut fuzz = command("cargo");
     fuzz.env("RUSTC_WRAPPER", root().join("fuzz/rustc.sh"));
+    fuzz.env("LSAN_OPTIONS", format!("suppressions={}", root().join("fuzz/leaks.supp").display()));
     fuzz.envs([("CARGO_PROFILE_RELEASE_LTO", "off"), ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "2")]);
     fuzz.args(["+nightly", "fuzz", "run", "--features=libfuzzer", "--release", "--debug-assertions"]);
     fuzz.args(["--codegen-units=16", "--target-dir"]).arg(scratch("fuzz")?).arg(name);
