@@ -171,3 +171,13 @@ proptest! {
         rogue.assert_still_served();
     }
 }
+
+#[test]
+fn the_length_of_a_long_message_is_not_allocated_before_its_bytes() {
+    crate::capped::capped(1, || {
+        let mut rogue = Rogue::new();
+        let start = [&(MAX_DELIVERED_BYTES as u32).to_be_bytes()[..], b"little"].concat();
+        rogue.send(FrameType::SEGMENT, &segment(0, 0, 0, 0, 0, &start));
+        assert_eq!(rogue.sim.clients[0].engine.rejoining(), MAX_DELIVERED_BYTES);
+    });
+}

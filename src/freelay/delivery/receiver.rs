@@ -73,7 +73,10 @@ impl Receiver {
             if self.partial.is_empty() && piece.len() == self.missing {
                 sink.deliver(piece);
             } else {
-                self.partial.reserve_exact(self.missing);
+                if self.partial.capacity() - self.partial.len() < piece.len() {
+                    // The length is only a claim, so room doubles with what has come, and stops at that length.
+                    self.partial.reserve_exact(self.partial.len().max(piece.len()).min(self.missing));
+                }
                 self.partial.extend_from_slice(piece);
                 if piece.len() == self.missing {
                     sink.deliver(&mem::take(&mut self.partial));
