@@ -2,7 +2,7 @@
 
 use tickwire::ErrorKind::{Limit, RateLimited};
 use tickwire::freelay::{
-    Config, Engine, Event, MAX_CHANNEL_BYTES, MAX_CHANNELS, MAX_CONNECTIONS, Now, PeerId, Profile, Route,
+    Config, Engine, Event, IceServer, MAX_CHANNEL_BYTES, MAX_CHANNELS, MAX_CONNECTIONS, Now, PeerId, Profile, Route,
 };
 use tickwire::{FreelayClient, FreelayConfig};
 
@@ -20,10 +20,12 @@ fn settings() -> Config {
 }
 
 #[test]
-fn channels_and_connections() {
+fn channels_connections_and_servers() {
     capped(2, || {
         let mut client = client(settings());
         (0..MAX_CHANNELS).for_each(|number| _ = client.join(&number.to_string()).unwrap());
+        let servers = vec![IceServer::new("stun:127.0.0.1"); 17];
+        assert_refused(IceServer::check(&servers, "ice_servers"), Limit, "the most is 16");
         assert_refused(client.join("one more"), Limit, "64 channels");
         (0..MAX_CONNECTIONS)
             .for_each(|number| _ = client.connect_peer(PeerId((number as u128).to_le_bytes())).unwrap());

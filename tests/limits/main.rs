@@ -1,4 +1,4 @@
-//! The rows of docs/limits.md. Those on Freelay's peers are in tests/freelay/hostile.rs.
+//! The rows of docs/limits.md. Those on Freelay's peers are in tests/freelay.
 
 mod asobi;
 #[path = "../support/capped.rs"]

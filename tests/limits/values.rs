@@ -33,6 +33,19 @@ fn nesting() {
 }
 
 #[test]
+fn a_variant_that_would_be_gone_through_at_each_level() {
+    capped(16, || {
+        let bytes = |len: u32| [words(&[29, len]), vec![0; len as usize]].concat();
+        let in_keys = |len| [words(&[27, 1]).repeat(126), bytes(len), words(&[0; 126])].concat();
+        let under_repeats = |len| [words(&[27, 2, 0, 0, 0]).repeat(126), bytes(len)].concat();
+        for nested in [&in_keys as &dyn Fn(u32) -> Vec<u8>, &under_repeats] {
+            assert!(Payload::from_variant(&nested(65_536)).is_ok());
+            assert_refused(Payload::from_variant(&nested(1 << 20)), Limit, "inside keys");
+        }
+    });
+}
+
+#[test]
 fn nodes_that_share_their_data() {
     capped(400, || {
         let mut nodes = vec![Node { kind: Kind::Bytes, len: 1 << 20, ..Node::default() }; 10_001];

@@ -9,6 +9,9 @@ use crate::{Error, Result};
 
 /// Up to this many keys are compared in pairs, which allocates nothing.
 const FEW_KEYS: usize = 32;
+/// Keys, and dictionaries that repeat one, are gone through again at each level of nesting. This is enough for all levels
+/// of any message that Godot can send.
+const REREAD_BYTES: usize = 16 << 20;
 
 impl Payload {
     /// Decodes a Godot Variant, and keeps the bytes as the payload's raw bytes.
@@ -21,7 +24,8 @@ impl Payload {
     /// Replaces the contents with a decoded Godot Variant. On an error only the raw bytes are there.
     pub fn load_variant(&mut self, bytes: &[u8]) -> Result<()> {
         self.clear();
-        let decoded = Decoder { rest: bytes, out: self }.value(0).inspect_err(|_| self.clear());
+        let allowance = REREAD_BYTES + 4 * bytes.len();
+        let decoded = Decoder { rest: bytes, out: self, allowance }.value(0).inspect_err(|_| self.clear());
         self.set_raw(bytes);
         decoded
     }
@@ -30,6 +34,8 @@ impl Payload {
 struct Decoder<'a> {
     rest: &'a [u8],
     out: &'a mut Payload,
+    /// How many more bytes may be gone through again.
+    allowance: usize,
 }
 
 const CUT_SHORT: &str = "not a Godot Variant: it ends too soon";
@@ -101,18 +107,30 @@ impl<'a> Decoder<'a> {
             }
         }
         let len = (self.u32()? & !COUNT_FLAG) as usize;
-        let opened = self.out.open(kind);
-        for _ in 0..len * parts {
+        let (opened, start) = (self.out.open(kind), self.rest.len());
+        for index in 0..len * parts {
+            let before = self.rest.len();
             self.value(depth + 1)?;
+            if kind == Kind::Object && index % 2 == 0 {
+                self.reread_since(before)?;
+            }
         }
         self.out.close(opened, len);
         if kind == Kind::Object && has_repeated_key(Value::at(self.out.nodes(), opened, self.out.data())) {
+            self.reread_since(start)?;
             keep_last_values(self.out, opened);
         }
         if contents != 0 {
             self.out.set_tag(opened, variant_type as i64 | contents);
         }
         Ok(())
+    }
+
+    fn reread_since(&mut self, rest: usize) -> Result<()> {
+        let left = self.allowance.checked_sub(rest - self.rest.len());
+        let refusal =
+            || Error::limit("the Variant nests too much inside keys, or inside dictionaries that repeat a key");
+        left.map(|left| self.allowance = left).ok_or_else(refusal)
     }
 
     fn node_path(&mut self) -> Result<()> {
