@@ -3,7 +3,9 @@
 # AddressSanitizer stays on for every crate.
 set -eu
 case ${CARGO_PKG_NAME:-} in
-tickwire | tickwire-fuzz | httparse | jiter | tungstenite | ureq-proto) exec "$@" ;;
+tickwire | tickwire-fuzz | httparse | jiter | rtc-sdp | tungstenite | ureq-proto) exec "$@" ;;
+# These take minutes to optimise, and few inputs spend long in them.
+rtc*) set -- "$@" -Copt-level=0 ;;
 esac
 kept=()
 for argument in "$@"; do

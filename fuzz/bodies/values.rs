@@ -1,7 +1,7 @@
 //! The parsers that hold no state: JSON, Godot Variants, a caller's nodes, addresses, peer ids and profiles.
 
 use serde_json::Value as Json;
-use tickwire::freelay::{PeerId, Profile};
+use tickwire::freelay::{IceServer, PeerId, Profile};
 use tickwire::net::Address;
 use tickwire::value::{Kind, MAX_DEPTH, Node, Payload, Value, VariantType};
 
@@ -123,6 +123,9 @@ fn names(text: &str) {
         assert!(written.bytes().all(|byte| byte.is_ascii_graphic()), "{written:?}");
         assert!(Address::parse(&written) == Ok(address), "{written}");
     }
+    let server =
+        IceServer { username: "ann".into(), credential: String::from("secret").into(), ..IceServer::new(text) };
+    assert!(IceServer::check(&[server], "servers").err().is_none_or(|error| error.message.starts_with("servers")));
     if let Ok(id) = text.parse::<PeerId>() {
         assert_eq!(id.to_string(), text.trim().to_ascii_lowercase());
     }
@@ -149,7 +152,13 @@ pub fn seeds() -> Vec<Vec<u8>> {
         r#"{"a":[1,-2.5e-3,18446744073709551615,-9223372036854775808,null,true],"é\n\ud83d\ude00":{"":"\u0000"}}"#;
     let deep = "[".repeat(MAX_DEPTH) + &"]".repeat(MAX_DEPTH);
     let texts = [(0, document), (0, &deep), (0, " 0.1234567890123456789012E+22 "), (0, r#"{"a":1,"a":"\/\b"}"#)];
-    let names = ["wss://[::1]:8443/a b?c=d", " HTTP://Example.com./", "mqtt://a:1", "aaaqeayeaudaocajbifqydiob4"];
+    let names = [
+        "wss://[::1]:8443/a b?c=d",
+        " HTTP://Example.com./",
+        "mqtt://a:1",
+        "turn:[::1]:3478?transport=udp",
+        "aaaqeayeaudaocajbifqydiob4",
+    ];
     let texts = texts.into_iter().chain(names.map(|name| (6, name)));
     let mut seeds: Vec<_> = texts.map(|(parser, text)| [&[parser], text.as_bytes()].concat()).collect();
 

@@ -27,7 +27,13 @@ pub struct Lobby {
     frames: i64,
     /// When the roll was last called.
     roll: i64,
+    totals: Totals,
+}
+
+#[derive(Debug, Default)]
+struct Totals {
     messages: u64,
+    upgrades: u64,
 }
 
 impl Member {
@@ -37,22 +43,21 @@ impl Member {
         Self { client, config, heard: HashMap::new(), newest: HashMap::new() }
     }
 
-    /// Gives the number of messages. On one route they may have gaps, and never repeat or go back.
-    fn poll(&mut self) -> u64 {
-        let mut messages = 0;
+    /// On one route, numbers may have gaps, and never repeat or go back.
+    fn poll(&mut self, totals: &mut Totals) {
         for (event, payload) in self.client.poll().unwrap() {
             assert!(!matches!(event, Event::Undecodable(..) | Event::MessagesDropped(_)), "{event:?}");
+            totals.upgrades += u64::from(matches!(event, Event::Upgraded(..)));
             if let (Event::Message(route, peer), Some(number)) = (event, payload.root().as_i64()) {
                 assert!(
                     self.newest.insert((peer.id, route.id()), number) < Some(number),
                     "{number} came late or twice"
                 );
                 self.heard.insert((peer.id, matches!(route, Route::Channel(_))), number);
-                messages += 1;
+                totals.messages += 1;
             }
         }
         self.newest.retain(|&(_, id), _| self.client.view().route(id).is_ok());
-        messages
     }
 }
 
@@ -63,9 +68,17 @@ impl Lobby {
             let mut config = FreelayConfig::new("soak", [broker.url(transport)]);
             (config.net.ca_pem, config.profile) = (broker.ca_pem().into(), Profile::generate().ok());
             (config.settings.auto_accept_peers, config.no_thread) = (true, transport == Transport::Tls);
+            config.settings.rtc_local_address = Some([127, 0, 0, 1].into());
             Member::new(config)
         };
-        Self { members: Transport::ALL.map(member).into(), broker, is_dead: false, frames: 0, roll: 0, messages: 0 }
+        Self {
+            members: Transport::ALL.map(member).into(),
+            broker,
+            is_dead: false,
+            frames: 0,
+            roll: 0,
+            totals: Totals::default(),
+        }
     }
 
     fn ids(&self) -> Vec<PeerId> {
@@ -77,7 +90,7 @@ impl Lobby {
         let (ids, mut number) = (self.ids(), Payload::default());
         number.push_int(self.frames);
         for (index, member) in self.members.iter_mut().enumerate() {
-            self.messages += member.poll();
+            member.poll(&mut self.totals);
             let (lobby, client) = (Route::Channel(member.client.join("lobby").unwrap()), &mut member.client);
             if self.frames % 16 == 0 {
                 client.send(lobby, number.root(), true).unwrap();
@@ -123,6 +136,14 @@ impl Lobby {
                 let config = self.members.remove(index).config;
                 self.members.insert(index, Member::new(config));
             }
+            11 | 12 => {
+                _ = member
+                    .client
+                    .view()
+                    .connection_with(other)
+                    .map(|it| it.id)
+                    .map(|id| member.client.upgrade_to_rtc(id))
+            }
             _ => self.mend(),
         }
     }
@@ -142,6 +163,18 @@ impl Lobby {
         })
     }
 
+    /// Ends the direct links, whose sockets are no leak.
+    pub fn hang_up(&mut self) {
+        let ids = self.ids();
+        for Member { client, .. } in &mut self.members {
+            for &peer in &ids {
+                while let Some(connection) = client.view().connection_with(peer) {
+                    client.close_connection(connection.id).unwrap();
+                }
+            }
+        }
+    }
+
     pub fn call_the_roll(&mut self) {
         self.roll = self.frames;
     }
@@ -157,7 +190,7 @@ impl Lobby {
 
 impl fmt::Display for Lobby {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Freelay: {} messages", self.messages)?;
+        write!(f, "Freelay: {:?}", self.totals)?;
         for member in self.members.iter().filter(|it| it.heard.values().any(|&number| number <= self.roll)) {
             write!(f, "\nsince {}, {} heard {:?}", self.roll, member.client.view().me().id, member.heard)?;
         }

@@ -95,6 +95,7 @@ fn faults_leave_nothing_behind() {
     while start.elapsed() < length || heaps.len() < 2 {
         faults += scene.storm((length / 40).max(secs(2)));
         scene.calm();
+        scene.lobby.hang_up();
         scene.until("threads and descriptors are back", |_| Usage::now().holds_no_more_than(playing));
         let Usage { heap, resident, threads, descriptors } = Usage::now();
         let minute = start.elapsed().as_secs_f64() / 60.0;

@@ -58,6 +58,7 @@ impl Caller {
         (config.app_id, config.broker_urls, config.broker_url_count) = ("fuzz".into(), &raw const url, 1);
         (config.auto_accept_peers, config.raw_payloads, config.no_thread) =
             (tape.flag(), tape.rarely(), !tape.rarely());
+        (config.rtc_local_address, config.no_rtc) = ("127.0.0.1".into(), tape.rarely());
         if tape.rarely() {
             [
                 config.reliable_per_sec,
@@ -105,7 +106,7 @@ impl Caller {
         let payload = given.payload(tape, &payload, as_variant);
         unsafe {
             let (mut channel, mut meta) = (sized::<tickwire_channel_info>(), null());
-            let code = match tape.below(26) {
+            let code = match tape.below(29) {
                 0 if tape.rarely() => tickwire_freelay_close(client),
                 0 => tickwire_freelay_open(client),
                 1 => tickwire_freelay_join(client, name.ptr, name.len, out(tape, &mut 0)),
@@ -127,6 +128,14 @@ impl Caller {
                 17 if tape.flag() => tickwire_freelay_simulate_link(client, &link_conditions(tape)),
                 17 => tickwire_freelay_simulate_link(client, null()),
                 18 => tickwire_freelay_wait(client, 1),
+                19 => tickwire_freelay_upgrade_to_rtc(client, id),
+                20 => tickwire_freelay_set_rtc_enabled(client, id, tape.flag()),
+                21 => {
+                    let url = tape.pick(&["stun:127.0.0.1:9", "turn:127.0.0.1:9", "turns:127.0.0.1:9", ""]).into();
+                    let servers =
+                        vec![tickwire_ice_server { url, username: name, credential: name }; tape.pick(&[0, 1, 17])];
+                    tickwire_freelay_set_rtc_ice_servers(client, id, servers.as_ptr(), servers.len())
+                }
                 _ => tickwire_freelay_send(client, id, payload, tape.flag()),
             };
             self.loans.text(channel.name);

@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use bumpalo::Bump;
 
-pub use self::{config::*, diagnostics::*, profile::*, view::*};
+pub use self::{config::*, diagnostics::*, direct::*, profile::*, view::*};
 use super::event::tickwire_batch;
 use super::guard::{self, Guarded, Handle, guard};
 use super::out::{optional_out, out};
