@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::love::write_lua;
 use super::notices;
-use super::target::Target;
+use super::target::{System, Target};
 use crate::Result;
 use crate::shell::{copy_folder, remove_folder, root};
 
@@ -24,7 +24,11 @@ const PLATFORMS: &[(&str, &str)] = &[
 ];
 
 pub fn run(args: &[String]) -> Result {
-    let targets = Target::from_options(args)?;
+    let mut targets = Target::from_options(args)?;
+    // Defold's build server links against Android 5 at most, which lacks the `getifaddrs` that WebRTC needs.
+    for target in targets.iter_mut().filter(|target| target.system() == System::Android) {
+        target.features.get_or_insert_with(|| "asobi,freelay".into());
+    }
     let platforms = targets.iter().map(platform).collect::<Result<Vec<_>>>()?;
     let archives = targets.iter().map(|target| Ok(target.libraries()?.archive)).collect::<Result<Vec<_>>>()?;
     let package = super::folder("defold");

@@ -11,8 +11,8 @@ use super::target::{System, Target};
 use crate::shell::{Run, command, scratch, target_folder};
 use crate::{Result, cargo};
 
-/// The oldest Android that the libraries load on.
-const ANDROID_API: u32 = 21;
+/// The oldest Android that the libraries load on: the first with `getifaddrs`, which WebRTC needs.
+const ANDROID_API: u32 = 24;
 /// The oldest macOS and iOS. Left to itself, the C compiler would build ring for the newest.
 const APPLE_VERSIONS: [(&str, &str); 2] =
     [("MACOSX_DEPLOYMENT_TARGET", "10.13"), ("IPHONEOS_DEPLOYMENT_TARGET", "12.0")];
