@@ -24,8 +24,9 @@ struct Platform {
     check: fn(&Toolchain) -> Result<&'static str>,
 }
 
-/// Clang without a platform's headers, which ring's C code can do without.
-const BARE_CLANG: &[&str] = &["clang", "-ffreestanding", "-nostdlibinc", "-DRING_CORE_NOSTDLIBINC=1"];
+/// Clang without a platform's headers, which ring's C code can do without if it takes the compiler for GCC.
+const BARE_CLANG: &[&str] =
+    &["clang", "-ffreestanding", "-nostdlibinc", "-fgnuc-version=4.2.1", "-DRING_CORE_NOSTDLIBINC=1"];
 
 const fn android(triple: &'static str) -> Platform {
     Platform {
