@@ -1,8 +1,9 @@
 -- A game at 60 frames a second that uses only the official API, so that it runs on either SDK.
--- It prints, for one server tick: microseconds in update, microseconds of CPU on all threads, bytes of garbage, and
--- calls of its handler.
+-- It takes the sandbox's port and the name of some work, which comes 20 times a second. For one time, it prints:
+-- microseconds in the frame, microseconds of CPU on all threads, bytes of garbage, and calls of its handler.
 
 local asobi = require("asobi")
+local work = require("work")
 
 local WARM_UP_SECONDS, SECONDS, GARBAGE_SECONDS, TICKS_A_SECOND = 2, 6, 1, 20
 local now = love.timer.getTime
@@ -14,7 +15,7 @@ local function play(seconds, update)
 		-- The first reading of the clock after a sleep is slow, and is not the SDK's cost.
 		now()
 		local before = now()
-		update()
+		update(frame)
 		busy = busy + now() - before
 		love.timer.sleep(math.max(0, start + frame / 60 - now()))
 	end
@@ -22,32 +23,23 @@ local function play(seconds, update)
 end
 
 function love.load(arguments)
-	local port, wire = tonumber(arguments[1]), arguments[2]
 	-- What the loop and its sleeps cost with no SDK.
 	local _, loop_cpu = play(SECONDS / 2, function() end)
-	local client = asobi.new({ host = "127.0.0.1", port = port })
+	local client, counter = asobi.new({ host = "127.0.0.1", port = tonumber(arguments[1]) }), { calls = 0 }
 	assert(asobi.auth.guest(client, asobi.device.generate()))
-	local realtime, sprites, calls = client.realtime, {}, 0
-	realtime.request_binary_wire, realtime.request_datagram = wire ~= "json", wire == "plane"
-	realtime:on("connected", function()
-		realtime:create_world("crowd")
-	end)
-	realtime:on("entity_added", function(id, state)
-		sprites[id] = { x = state.x, y = state.y }
-	end)
-	realtime:on("entity_updated", function(id, state)
-		local sprite = sprites[id]
-		sprite.x, sprite.y, calls = state.x, state.y, calls + 1
-	end)
+	local realtime, ask = client.realtime, work[arguments[2]](client, counter)
 	assert(realtime:connect())
-	local function update()
+	local function update(frame)
 		realtime:update()
+		if ask and frame % (60 / TICKS_A_SECOND) == 0 then
+			ask()
+		end
 	end
 
 	play(WARM_UP_SECONDS, update)
-	calls = 0
+	counter.calls = 0
 	local busy, cpu = play(SECONDS, update)
-	local calls_a_tick = calls / SECONDS / TICKS_A_SECOND
+	local calls_a_tick = counter.calls / SECONDS / TICKS_A_SECOND
 	collectgarbage("stop")
 	local kilobytes = collectgarbage("count")
 	play(GARBAGE_SECONDS, update)

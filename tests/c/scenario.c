@@ -1,7 +1,7 @@
 // The scenario that every binding runs: sign in, join, move with the plane on, survive a cut, chat over Freelay.
 // It takes the sandbox's URL and the broker's.
 
-#include "support.h"
+#include "lobby.h"
 
 static double own_x(tickwire_asobi *client) {
     tickwire_tokens tokens;
@@ -18,24 +18,6 @@ static void move(tickwire_asobi *client) {
     double before = own_x(client);
     OK(client, tickwire_asobi_send_world_input(client, JSON("{\"kind\":\"move\",\"dx\":3,\"dy\":0}"), -1, NULL));
     UNTIL(own_x(client) > before + 2, poll_batch(client));
-}
-
-static const tickwire_event *next_event(tickwire_freelay *client, tickwire_event_kind kind) {
-    tickwire_batch batch;
-    UNTIL(find_event(batch, kind), CHECK(tickwire_freelay_poll(client, &batch) == TICKWIRE_OK));
-    return find_event(batch, kind);
-}
-
-static tickwire_freelay *enter_lobby(const char *broker, uint32_t *lobby) {
-    tickwire_text url = {TICKWIRE_STR(broker)};
-    tickwire_freelay_config config = {
-        .size = sizeof config, .app_id = {TICKWIRE_STR("scenario-c")}, .broker_urls = &url, .broker_url_count = 1};
-    tickwire_freelay *client;
-    CHECK(tickwire_freelay_create(&config, &client, NULL, 0) == TICKWIRE_OK);
-    CHECK(tickwire_freelay_open(client) == TICKWIRE_OK);
-    CHECK(tickwire_freelay_join(client, TICKWIRE_STR("lobby"), lobby) == TICKWIRE_OK);
-    next_event(client, TICKWIRE_EVENT_CHANNEL_JOINED);
-    return client;
 }
 
 int main(int argc, char **argv) {

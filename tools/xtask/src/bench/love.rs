@@ -8,7 +8,17 @@ use crate::task::options;
 use crate::{Result, cargo, love};
 
 const GAME: &[&str] = &["benches/love"];
-const ROWS: [(&str, u32); 4] = [("json", 400), ("binary", 400), ("plane", 400), ("plane", 40)];
+/// The names are those of benches/love/work.lua. The numbers are the entities in the world, for the work that joins it.
+const ROWS: &[(&str, u32)] = &[
+    ("JSON", 400),
+    ("binary", 400),
+    ("plane", 400),
+    ("plane", 40),
+    ("match.state", 0),
+    ("world.terrain", 0),
+    ("RPC", 0),
+    ("REST", 0),
+];
 /// The official SDK takes poses only at epoch 0, which is the sandbox's default. Poses that come late are less work.
 const SWITCHES: &str = r#"--set={"faults":{"late_poses":false,"lose_first_hello":false}}"#;
 
@@ -26,16 +36,17 @@ pub fn run(args: &[String]) -> Result {
     let (ours, official) = (love::game("bench", GAME, build)?, love::bare_game("bench-peer", GAME)?);
     peer.iter().try_for_each(|peer| copy_folder(peer, &official.join("asobi")))?;
 
-    println!("| wire | entities | SDK | in the frame, µs | all threads, µs | garbage, bytes | handler calls |");
+    println!("| work | entities | SDK | in the frame, µs | all threads, µs | garbage, bytes | handler calls |");
     println!("| --- | --: | --- | --: | --: | --: | --: |");
-    for (wire, entities) in ROWS {
+    for &(work, entities) in ROWS {
         let measure = |name: &str, game: &Path| -> Result<Vec<f64>> {
             let sandbox = Sandbox::start_on(build, [SWITCHES, &format!("--entities={entities}")])?;
             let port = sandbox.url.rsplit(':').next().unwrap_or_default();
-            let output = love::isolated("love")?.arg(game).args([port, wire]).read()?;
+            super::pusher::start(port.parse()?, work);
+            let output = love::isolated("love")?.arg(game).args([port, work]).read()?;
             let figures = output.split_whitespace().map(str::parse).collect::<std::result::Result<Vec<f64>, _>>()?;
             let cells: String = figures.iter().map(|figure| format!(" {figure:.0} |")).collect();
-            println!("| {wire} | {entities} | {name} |{cells}");
+            println!("| {work} | {entities} | {name} |{cells}");
             Ok(figures)
         };
         let own = measure("Tickwire", &ours)?;

@@ -3,7 +3,9 @@
 pub mod cpp;
 mod defold;
 mod frame;
+pub mod idle;
 mod love;
+mod pusher;
 mod sizes;
 pub mod sockets;
 
@@ -29,6 +31,7 @@ const GROUPS: &[Task] = &[
     Task { name: "cpp", about: "columns and events through tickwire.hpp, against C", run: cpp::run },
     Task { name: "scale", about: "time and memory at ten times the usual size", run: |_| alone("scale") },
     Task { name: "frame", about: "columns and events through LÖVE and C#, against C", run: frame::run },
+    Task { name: "idle", about: "the wake-ups and memory of a client with nothing to do", run: idle::run },
     Task { name: "sizes", about: "the shipped shared library, as each feature is added", run: sizes::run },
 ];
 

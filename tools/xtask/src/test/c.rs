@@ -8,7 +8,7 @@ use crate::package::seal::seal;
 use crate::package::target::Target;
 use crate::sandbox::Sandbox;
 use crate::shell::{Run, command, scratch};
-use crate::{Result, cargo};
+use crate::{Result, bench, cargo};
 
 const BOTH: [Link; 2] = [Link::Static, Link::Shared];
 /// The programs that need nothing particular to Linux.
@@ -115,4 +115,8 @@ pub fn beside_another_rust_library() -> Result {
         }
     }
     Ok(())
+}
+
+pub fn benchmarks_build() -> Result {
+    [bench::sockets::compile, bench::idle::compile].iter().try_for_each(|compile| compile(cargo::debug()?).map(drop))
 }

@@ -76,7 +76,7 @@ const ON_THE_BUILD: &[Suite] = &[
     Suite::new("c_host", &[Need::Linux], c::host),
     Suite::new("c_allocations", &[Need::Linux], c::allocations),
     Suite::new("c_neighbour", &[Need::Linux, Need::Tool("objcopy")], c::beside_another_rust_library),
-    Suite::new("c_bench_builds", &[Need::Linux], || crate::bench::sockets::compile(crate::cargo::debug()?).map(drop)),
+    Suite::new("c_bench_builds", &[Need::Linux], c::benchmarks_build),
     Suite::new("c_scenario", &[Need::Unix], c::scenario),
     Suite::new("cpp", &[Need::Linux, Need::Tool("c++")], cpp::tests),
     Suite::new("cpp_example", &[Need::Unix, Need::Tool("c++")], cpp::example),
