@@ -3,6 +3,7 @@
 #[path = "../../tests/support/mod.rs"]
 mod support;
 
+#[path = "../plot.rs"]
 mod plot;
 mod quality;
 
@@ -19,13 +20,25 @@ use quality::{Carrier, Quality};
 /// Ticks a second, and loss. The plot has those at 20.
 const LINKS: [(u32, f64); 4] = [(20, 0.0), (20, 0.02), (20, 0.1), (10, 0.02)];
 
+const PLOT: plot::Plot = plot::Plot {
+    panels: [("Age of what is drawn, 99th percentile (ms)", 0), ("Jump between frames, 99th percentile", 2)],
+    series: &[
+        ("WebSocket, raw", "#f2b880"),
+        ("WebSocket, smoothed", "#d9730d"),
+        ("plane, raw", "#9ec5e8"),
+        ("plane, smoothed", "#1f6fb2"),
+    ],
+    note: "simulated, 100 ms RTT",
+};
+
 fn main() -> std::io::Result<()> {
     println!(
         "| ticks a second | loss | carrier | drawn | error, median | error, 99% | age, median | age, 99% | jump, 99% |"
     );
     println!("| --: | --: | --- | --- | --: | --: | --: | --: | --: |");
-    let mut bars = Vec::new();
+    let mut groups = Vec::new();
     for (tick_rate, loss) in LINKS {
+        let mut bars = Vec::new();
         for carrier in Carrier::ALL {
             for (drawn, quality) in ["raw", "smoothed"].into_iter().zip(quality::measure(carrier, loss, tick_rate)) {
                 let Quality { error, age_ms, jump } = quality;
@@ -34,17 +47,12 @@ fn main() -> std::io::Result<()> {
                     error[0], error[1], age_ms[0], age_ms[1], jump[1]
                 );
                 println!("| {tick_rate} | {}% | {} | {drawn} | {figures} |", loss * 100.0, carrier.name());
-                if tick_rate == 20 && carrier != Carrier::LatePlane {
-                    bars.push(plot::Bar {
-                        loss,
-                        series: format!("{}, {drawn}", carrier.name()),
-                        values: [age_ms[1], jump[1]],
-                    });
-                }
+                bars.extend((carrier != Carrier::LatePlane).then_some([age_ms[1], jump[1]]));
             }
         }
+        groups.extend((tick_rate == 20).then(|| (format!("{}% loss", loss * 100.0), bars)));
     }
-    std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/images/motion.svg"), plot::svg(&bars))?;
+    std::fs::write(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/images/motion.svg"), PLOT.svg(&groups))?;
     println!("\n| entities | a poll that samples x and y, µs | allocations |\n| --: | --: | --: |");
     [40, 400, 4_000].into_iter().for_each(time_sampling);
     Ok(())

@@ -1,9 +1,12 @@
 //! Runs one LÖVE game on this SDK and on a checkout of the official one, against a sandbox in another process.
 
+#[path = "../../../../benches/plot.rs"]
+mod plot;
+
 use std::path::Path;
 
 use crate::sandbox::Sandbox;
-use crate::shell::{Run, copy_folder, has_tool};
+use crate::shell::{Run, copy_folder, has_tool, root};
 use crate::task::options;
 use crate::{Result, cargo, love};
 
@@ -22,6 +25,12 @@ const ROWS: &[(&str, u32)] = &[
 /// The official SDK takes poses only at epoch 0, which is the sandbox's default. Poses that come late are less work.
 const SWITCHES: &str = r#"--set={"faults":{"late_poses":false,"lose_first_hello":false}}"#;
 
+const PLOT: plot::Plot = plot::Plot {
+    panels: [("A tick's time in the game's frame (µs)", 0), ("Its CPU on all threads (µs)", 0)],
+    series: &[("official SDK", "#d9730d"), ("Tickwire", "#1f6fb2")],
+    note: "LÖVE 11.4, by wire and number of entities",
+};
+
 pub fn run(args: &[String]) -> Result {
     let [peer] = options(args, ["--peer"])?;
     if !has_tool("love") {
@@ -38,6 +47,7 @@ pub fn run(args: &[String]) -> Result {
 
     println!("| work | entities | SDK | in the frame, µs | all threads, µs | garbage, bytes | handler calls |");
     println!("| --- | --: | --- | --: | --: | --: | --: |");
+    let mut groups = Vec::new();
     for &(work, entities) in ROWS {
         let measure = |name: &str, game: &Path| -> Result<Vec<f64>> {
             let sandbox = Sandbox::start_on(build, [SWITCHES, &format!("--entities={entities}")])?;
@@ -53,7 +63,12 @@ pub fn run(args: &[String]) -> Result {
         if peer.is_some() {
             let other = measure("official", &official)?;
             println!("| | | ratio | {:.1} | {:.1} | | |", other[0] / own[0], other[1] / own[1]);
+            let bars = [other, own].map(|figures| [figures[0], figures[1]]);
+            groups.extend((entities > 0).then(|| (format!("{work}, {entities}"), bars.to_vec())));
         }
+    }
+    if peer.is_some() {
+        std::fs::write(root().join("docs/images/love.svg"), PLOT.svg(&groups))?;
     }
     Ok(())
 }
