@@ -49,17 +49,21 @@ struct Call {
     rejection: Option<Exchange>,
 }
 
-/// In the order they were made, which is that of their deadlines.
 #[derive(Default)]
-pub(super) struct Rest(VecDeque<Call>);
+pub(super) struct Rest {
+    /// In the order they were made, which is that of their deadlines.
+    calls: VecDeque<Call>,
+    /// None of the first this many waits for a token.
+    sent: usize,
+}
 
 impl Rest {
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.calls.len()
     }
 
     pub fn requests(&self) -> impl Iterator<Item = RequestId> {
-        self.0.iter().map(|call| call.id)
+        self.calls.iter().map(|call| call.id)
     }
 
     pub fn start(&mut self, cx: &mut Context, auth: &mut Auth, id: RequestId, role: Role, mut request: HttpRequest) {
@@ -72,12 +76,23 @@ impl Rest {
         let needs_no_token = matches!(role, Role::SignIn | Role::Logout) || !auth.may_have_access();
         let link = needs_no_token.then(|| cx.out.request(request.clone()));
         let (deadline, stamp, follows_sign_in) = (cx.now + cx.request_timeout, auth.stamp, auth.is_signing_in());
-        self.0.push_back(Call { id, role, request, deadline, link, stamp, follows_sign_in, choice, rejection: None });
+        self.calls.push_back(Call {
+            id,
+            role,
+            request,
+            deadline,
+            link,
+            stamp,
+            follows_sign_in,
+            choice,
+            rejection: None,
+        });
     }
 
     /// Sends the requests that waited for a token, or fails them if none is coming.
     pub fn release(&mut self, cx: &mut Context, auth: &mut Auth) {
-        self.0.retain_mut(|call| {
+        let mut rest = self.calls.split_off(self.sent);
+        rest.retain_mut(|call| {
             if call.link.is_some() {
                 return true;
             }
@@ -102,11 +117,13 @@ impl Rest {
             }
             true
         });
+        self.sent += rest.iter().take_while(|call| call.link.is_some()).count();
+        self.calls.append(&mut rest);
     }
 
     pub fn finish(&mut self, cx: &mut Context, auth: &mut Auth, link: Link, exchange: Exchange) {
-        let Some(at) = self.0.iter().position(|call| call.link == Some(link)) else { return };
-        let call = &mut self.0[at];
+        let Some(at) = self.calls.iter().position(|call| call.link == Some(link)) else { return };
+        let call = &mut self.calls[at];
         let had_token = !matches!(call.role, Role::SignIn | Role::Logout) && auth.may_have_access();
         // An extension that refuses a fresh token has reasons of its own, which must not sign the player out.
         let is_its_own = matches!(call.role, Role::Raw | Role::Rpc) && call.rejection.is_some();
@@ -117,17 +134,20 @@ impl Rest {
             && auth.handle_rejection(cx, call.stamp, call.rejection.is_some(), failure)
         {
             (call.link, call.rejection) = (None, Some(exchange));
-        } else if let Some(call) = self.0.remove(at) {
+            self.sent = self.sent.min(at);
+        } else if let Some(call) = self.calls.remove(at) {
+            self.sent -= usize::from(at < self.sent);
             call.finish(cx, auth, exchange);
         }
     }
 
     pub fn deadline(&self) -> Option<Duration> {
-        self.0.front().map(|call| call.deadline)
+        self.calls.front().map(|call| call.deadline)
     }
 
     pub fn handle_timeout(&mut self, cx: &mut Context, auth: &mut Auth) {
-        while let Some(call) = self.0.pop_front_if(|call| call.deadline <= cx.now) {
+        while let Some(call) = self.calls.pop_front_if(|call| call.deadline <= cx.now) {
+            self.sent = self.sent.saturating_sub(1);
             call.link.into_iter().for_each(|link| cx.out.push(link, Output::Abort));
             let exchange = Exchange::lost(cx.timeout_failure(), true);
             call.finish(cx, auth, exchange);
