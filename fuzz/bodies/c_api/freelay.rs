@@ -1,6 +1,5 @@
 //! Calls on two `tickwire_freelay` handles that share a broker.
 
-use std::cell::RefCell;
 use std::mem::zeroed;
 use std::ptr::{null, null_mut};
 
@@ -12,10 +11,6 @@ use tickwire_sandbox::broker::{Broker, Settings, Transport};
 use super::super::tape::Tape;
 use super::loans::Loans;
 use super::{Arguments, check, link_conditions, out, sized};
-
-thread_local! {
-    static BROKER: RefCell<Broker> = RefCell::new(Broker::start(Settings::default()).unwrap());
-}
 
 struct Caller {
     client: *mut tickwire_freelay,
@@ -30,7 +25,8 @@ fn as_variant(payload: &Payload) -> Vec<u8> {
 
 pub unsafe fn run(tape: &mut Tape) {
     let transport = tape.pick(&[Transport::Tcp, Transport::WebSocket]);
-    let url = BROKER.with_borrow_mut(|broker| broker.restart().map(|()| broker.url(transport))).unwrap();
+    let broker = Broker::start(Settings::default()).unwrap();
+    let url = broker.url(transport);
     unsafe {
         let mut callers = [1, 2].map(|seed| Caller::new(tape, &url, seed));
         // Enough turns to meet in the lobby and open a session, unless the machine is busy.
