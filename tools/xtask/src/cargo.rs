@@ -12,7 +12,16 @@ use crate::shell::{Run, SIDE_FOLDER, command};
 
 /// A cargo command on no package in particular.
 pub fn cargo(subcommand: &str) -> Command {
-    let mut cargo = command(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    run_as(std::env::var_os("CARGO").unwrap_or("cargo".into()), &[subcommand])
+}
+
+/// A cargo command of the nightly toolchain, which rustup finds.
+pub fn nightly(subcommand: &str) -> Command {
+    run_as("cargo".into(), &["+nightly", subcommand])
+}
+
+fn run_as(program: std::ffi::OsString, args: &[&str]) -> Command {
+    let mut cargo = command(program);
     // `cargo run` set these for the task runner. Some build scripts watch them, and would run again at every change.
     let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
     for name in
@@ -20,7 +29,7 @@ pub fn cargo(subcommand: &str) -> Command {
     {
         cargo.env_remove(name);
     }
-    cargo.arg(subcommand);
+    cargo.args(args);
     cargo
 }
 

@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use crate::Result;
-use crate::shell::{Run, command, files_under, has_tool, root, scratch};
+use crate::shell::{Run, files_under, has_tool, root, scratch};
 use crate::task::options;
+use crate::{Result, cargo};
 
 pub fn run(args: &[String]) -> Result {
     let (names, rest) = args.split_at(args.iter().position(|it| it.starts_with('-')).unwrap_or(args.len()));
@@ -27,11 +27,11 @@ pub fn run(args: &[String]) -> Result {
 }
 
 fn cargo_fuzz(name: &str) -> Result<Command> {
-    let mut fuzz = command("cargo");
+    let mut fuzz = cargo::nightly("fuzz");
     fuzz.env("RUSTC_WRAPPER", root().join("fuzz/rustc.sh"));
     fuzz.env("LSAN_OPTIONS", format!("suppressions={}", root().join("fuzz/leaks.supp").display()));
     fuzz.envs([("CARGO_PROFILE_RELEASE_LTO", "off"), ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "2")]);
-    fuzz.args(["+nightly", "fuzz", "run", "--features=libfuzzer", "--release", "--debug-assertions"]);
+    fuzz.args(["run", "--features=libfuzzer", "--release", "--debug-assertions"]);
     fuzz.args(["--codegen-units=16", "--target-dir"]).arg(scratch("fuzz")?).arg(name);
     Ok(fuzz)
 }
