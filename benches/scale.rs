@@ -137,7 +137,8 @@ fn measure(case: Case, size: usize) -> (Duration, u64) {
 
 fn main() {
     println!("| what grows | usual | µs | KiB | time at ten times | memory at ten times |\n|{}", " --- |".repeat(6));
-    for (name, size, case) in CASES {
+    let part = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    for (name, size, case) in CASES.into_iter().filter(|(name, ..)| name.contains(&part)) {
         let [(time, held), (more_time, more_held)] = [size, 10 * size].map(|size| measure(case, size));
         let (slower, larger) = (more_time.div_duration_f64(time), more_held as f64 / held as f64);
         println!("| {name} | {size} | {} | {} | {slower:.1}× | {larger:.1}× |", time.as_micros(), held >> 10);
