@@ -47,6 +47,10 @@ pub fn build(target: &Target) -> Result<Libraries> {
     if matches!(system, System::Ios | System::MacOs) {
         rustc.envs(APPLE_VERSIONS.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
     }
+    if system == System::WindowsGnu {
+        // Or the archive would need import libraries that only the winapi crate has.
+        rustc.env("WINAPI_NO_BUNDLED_LIBRARIES", "1");
+    }
     if system == System::Android {
         use_ndk(&mut rustc, target)?;
     }
