@@ -224,7 +224,8 @@ fn the_view_equals_the_truth_whenever_the_websocket_has_caught_up() {
         assert!(!name.contains("fixedgw") || replay.moved_by_pose > 20, "{name}");
         assert!(name != "b_binary_dgram" || counters.poses_saturated > 0);
         if name.starts_with("h_") {
-            assert_eq!(replay.script.story(), ["connected", "reconnecting", "reconnected"]);
+            // The recorded greeting names another player than the script's tokens do.
+            assert_eq!(replay.script.story(), ["tokens", "connected", "reconnecting", "reconnected"]);
             assert_eq!(replay.script.sent_of("world.join").len(), 1);
         }
     }
