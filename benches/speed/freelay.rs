@@ -235,7 +235,10 @@ fn measure(broker: &Broker, private: bool, sends: bool) -> [f64; 2] {
             }
             false => {
                 let send = move |_| {
+                    // With no thread each send is a write, so the broker is held until it has the whole burst.
+                    let hold = broker.hold();
                     send_burst(other, theirs);
+                    drop(hold);
                     while has_arrived.recv_timeout(Duration::from_millis(1)).is_err() {
                         other.poll().unwrap();
                     }

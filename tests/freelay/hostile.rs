@@ -133,6 +133,17 @@ fn unanswered_requests_are_bounded_and_expire() {
 }
 
 #[test]
+fn one_peer_gets_eight_connections() {
+    capped(2, || {
+        let mut sim = Sim::lobby(&[Config { auto_accept_peers: false, ..config() }]);
+        let inbox = sim.topics.inbox(sim.clients[0].id);
+        (0..20).for_each(|n| sim.publish_as(&profile(100), &inbox, EnvelopeType::Hello, n.into(), &hello(n)));
+        sim.run(1.0);
+        assert_eq!(sim.names(0), ["ConnectionRequested"; 8].join(" "));
+    });
+}
+
+#[test]
 fn a_crowd_of_identities_neither_lets_a_replay_in_nor_keeps_players_out() {
     capped(16, || {
         let mut sim = Sim::lobby(&[config(), config()]);

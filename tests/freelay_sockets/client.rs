@@ -69,17 +69,11 @@ fn a_send_is_refused_once_too_much_waits_and_everything_taken_arrives() {
     let [mut ann, mut bob] = Player::pair([Tcp; 2].map(|transport| broker.config(transport)));
     let ([to_bob, _], mut large) = (ann.dial(&mut bob), Payload::default());
     large.push_bytes(&[0; 60_000]);
-    let (release, held) = std::sync::mpsc::channel::<()>();
-    let (holding, is_holding) = std::sync::mpsc::channel();
-    let taken = std::thread::scope(|scope| {
-        scope.spawn(|| broker.with_server(move |_| _ = (holding.send(()), held.recv())));
-        is_holding.recv().unwrap();
-        let sends = std::iter::repeat_with(|| ann.client.send(to_bob, large.root(), true));
-        let (taken, refused) = sends.enumerate().find(|(_, sent)| sent.is_err()).unwrap();
-        assert_eq!(refused.unwrap_err().kind, ErrorKind::RateLimited);
-        drop(release);
-        taken
-    });
+    let hold = broker.hold();
+    let sends = std::iter::repeat_with(|| ann.client.send(to_bob, large.root(), true));
+    let (taken, refused) = sends.enumerate().find(|(_, sent)| sent.is_err()).unwrap();
+    assert_eq!(refused.unwrap_err().kind, ErrorKind::RateLimited);
+    drop(hold);
     assert!((270..=310).contains(&taken), "{taken}");
     bob.until(|bob| bob.events.len() == taken);
     assert!(bob.events.iter().all(|event| matches!(event, Event::Message(..))));

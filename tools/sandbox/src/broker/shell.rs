@@ -96,10 +96,22 @@ impl Broker {
     /// Acts on the broker from its own thread, and waits for the result.
     pub fn with_server<T: Send + 'static>(&self, act: impl FnOnce(&mut Server) -> T + Send + 'static) -> T {
         let (answer, answered) = mpsc::channel();
-        let running = self.running.as_ref().expect("the broker is running");
-        running.tasks.send(Box::new(move |server| drop(answer.send(act(server))))).expect("the broker is running");
-        running.waker.wake().expect("the broker can be woken");
+        self.post(move |server| drop(answer.send(act(server))));
         answered.recv().expect("the broker answers")
+    }
+
+    /// Stops the broker's thread until the result is dropped.
+    pub fn hold(&self) -> mpsc::Sender<()> {
+        let ((holding, is_holding), (release, released)) = (mpsc::channel(), mpsc::channel());
+        self.post(move |_| _ = (holding.send(()), released.recv()));
+        is_holding.recv().expect("the broker answers");
+        release
+    }
+
+    fn post(&self, task: impl FnOnce(&mut Server) + Send + 'static) {
+        let running = self.running.as_ref().expect("the broker is running");
+        running.tasks.send(Box::new(task)).expect("the broker is running");
+        running.waker.wake().expect("the broker can be woken");
     }
 
     /// Cuts every connection and forgets everything, as a crash does. New connections are cut as they come.
