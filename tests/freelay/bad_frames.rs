@@ -4,6 +4,7 @@ use proptest::prelude::*;
 use tickwire::freelay::wire::{Envelope, EnvelopeType, FrameKey, FrameType, SessionId, SessionKeys};
 use tickwire::freelay::{Event, MAX_DELIVERED_BYTES, Route};
 
+use crate::capped::capped;
 use crate::sim::*;
 
 const SESSION: SessionId = SessionId([5; 16]);
@@ -108,27 +109,32 @@ mod signalling {
 
     #[test]
     fn a_flood_of_offers_gets_few_answers_and_a_bad_one_is_named() {
-        let (mut rogue, offer) = (Rogue::new(), offered().1);
-        (0..50).for_each(|_| rogue.send(FrameType::RTC_OFFER, &offer));
-        assert_eq!((rogue.heard(FrameType::RTC_ANSWER).len(), rogue.sim.udp.sockets.len()), (5, 1));
-        rogue.sim.run(1.0);
-        rogue.send(FrameType::RTC_OFFER, br#"{"sdp": 7}"#);
-        assert!(matches!(&rogue.sim.events(0)[..], [Event::UpgradeFailed(_, why)] if why.contains("no SDP")));
-        assert!(rogue.sim.udp.sockets.is_empty());
+        capped(4, || {
+            let (mut rogue, offer) = (Rogue::new(), offered().1);
+            (0..50).for_each(|_| rogue.send(FrameType::RTC_OFFER, &offer));
+            assert_eq!((rogue.heard(FrameType::RTC_ANSWER).len(), rogue.sim.udp.sockets.len()), (5, 1));
+            rogue.sim.run(1.0);
+            rogue.send(FrameType::RTC_OFFER, br#"{"sdp": 7}"#);
+            assert!(matches!(&rogue.sim.events(0)[..], [Event::UpgradeFailed(_, why)] if why.contains("no SDP")));
+            assert!(rogue.sim.udp.sockets.is_empty());
+        });
     }
 
     #[test]
     fn only_a_few_candidates_are_checked_and_none_on_loopback_or_for_many_hosts() {
-        let (mut rogue, offer) = (Rogue::new(), offered().1);
-        rogue.send(FrameType::RTC_OFFER, &offer);
-        let odd = ["127.0.0.1", "::ffff:127.0.0.1", "0.0.0.0", "224.0.0.1", "255.255.255.255", "a.local", "a.invalid"];
-        for address in odd.map(String::from).into_iter().chain((10..110).map(|host| format!("192.0.2.{host}"))) {
-            rogue.send(FrameType::RTC_CANDIDATE, CANDIDATE.replace("192.0.2.9", &address).as_bytes());
-        }
-        rogue.sim.run(1.0);
-        let checked = &rogue.sim.udp.destinations;
-        assert!(checked.iter().all(|to| to.to_string().starts_with("192.0.2.")), "{checked:?}");
-        assert!((25..=32).contains(&checked.len()) && rogue.sim.udp.lookups.is_empty(), "{checked:?}");
+        capped(4, || {
+            let (mut rogue, offer) = (Rogue::new(), offered().1);
+            rogue.send(FrameType::RTC_OFFER, &offer);
+            let odd =
+                ["127.0.0.1", "::ffff:127.0.0.1", "0.0.0.0", "224.0.0.1", "255.255.255.255", "a.local", "a.invalid"];
+            for address in odd.map(String::from).into_iter().chain((10..110).map(|host| format!("192.0.2.{host}"))) {
+                rogue.send(FrameType::RTC_CANDIDATE, CANDIDATE.replace("192.0.2.9", &address).as_bytes());
+            }
+            rogue.sim.run(1.0);
+            let checked = &rogue.sim.udp.destinations;
+            assert!(checked.iter().all(|to| to.to_string().starts_with("192.0.2.")), "{checked:?}");
+            assert!((25..=32).contains(&checked.len()) && rogue.sim.udp.lookups.is_empty(), "{checked:?}");
+        });
     }
 
     proptest! {
@@ -174,7 +180,7 @@ proptest! {
 
 #[test]
 fn the_length_of_a_long_message_is_not_allocated_before_its_bytes() {
-    crate::capped::capped(1, || {
+    capped(1, || {
         let mut rogue = Rogue::new();
         let start = [&(MAX_DELIVERED_BYTES as u32).to_be_bytes()[..], b"little"].concat();
         rogue.send(FrameType::SEGMENT, &segment(0, 0, 0, 0, 0, &start));

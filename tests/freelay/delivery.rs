@@ -3,6 +3,7 @@
 use tickwire::freelay::wire::FrameType;
 use tickwire::freelay::{CloseReason, Config, ConnectionId, Event, MAX_DELIVERED_BYTES, PeerKind, RateLimit, Route};
 
+use crate::capped::capped;
 use crate::sim::*;
 
 const OUT: Route = Route::Connection(DIALLED);
@@ -111,22 +112,24 @@ fn messages_of_every_awkward_length_survive_loss() {
 
 #[test]
 fn the_largest_messages_take_turns_at_the_memory_and_small_ones_do_not_wait() {
-    let mut sim =
-        Sim::lobby(&[Config { max_rejoin_bytes: MAX_DELIVERED_BYTES, ..config() }, config(), config(), config()]);
-    sim.broker.settings.record = false;
-    (1..4).for_each(|client| sim.dial(client, 0));
-    sim.run(1.0);
-    let messages = [noise(MAX_DELIVERED_BYTES), noise(100_000), noise(60_000)];
-    sim.act(1, |engine, now| engine.send(now, OUT, &vec![0; MAX_DELIVERED_BYTES + 1], true));
-    for (client, message) in (1..).zip(&messages) {
-        sim.act(client, |engine, now| engine.send(now, OUT, message, true));
-    }
-    for _ in 0..1000 {
-        sim.run(0.01);
-        assert!(sim.clients[0].engine.rejoining() <= MAX_DELIVERED_BYTES);
-    }
-    assert!(sim.clients[0].messages.iter().eq([2, 0, 1].map(|index| &messages[index])));
-    assert_eq!((sim.clients[0].engine.rejoining(), sim.reliable_dropped(1)), (0, 1));
+    capped(64, || {
+        let mut sim =
+            Sim::lobby(&[Config { max_rejoin_bytes: MAX_DELIVERED_BYTES, ..config() }, config(), config(), config()]);
+        sim.broker.settings.record = false;
+        (1..4).for_each(|client| sim.dial(client, 0));
+        sim.run(1.0);
+        let messages = [noise(MAX_DELIVERED_BYTES), noise(100_000), noise(60_000)];
+        sim.act(1, |engine, now| engine.send(now, OUT, &vec![0; MAX_DELIVERED_BYTES + 1], true));
+        for (client, message) in (1..).zip(&messages) {
+            sim.act(client, |engine, now| engine.send(now, OUT, message, true));
+        }
+        for _ in 0..1000 {
+            sim.run(0.01);
+            assert!(sim.clients[0].engine.rejoining() <= MAX_DELIVERED_BYTES);
+        }
+        assert!(sim.clients[0].messages.iter().eq([2, 0, 1].map(|index| &messages[index])));
+        assert_eq!((sim.clients[0].engine.rejoining(), sim.reliable_dropped(1)), (0, 1));
+    });
 }
 
 #[test]
