@@ -21,6 +21,8 @@ pub fn run(args: &[String]) -> Result {
         let corpus = scratch(&format!("corpus/{name}"))?;
         let mut fuzz = cargo_fuzz(name)?;
         fuzz.env("TICKWIRE_CORPUS", &corpus).arg(corpus).arg("--");
+        // Leaks are then sought only at the end. Between inputs, the check races with threads that are still ending.
+        fuzz.arg("-detect_leaks=0");
         fuzz.args([&format!("-max_total_time={seconds}"), "-timeout=120", "-print_final_stats=1"]).run()?;
     }
     Ok(())
