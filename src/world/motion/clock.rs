@@ -6,6 +6,11 @@ use std::collections::VecDeque;
 
 /// Enough ticks for a steady rate, and few enough to follow a change of route in seconds.
 const WINDOW: usize = 128;
+/// Once there are this many arrivals, one that is above the line hardly moves it, so only some are fitted.
+const STEADY_FROM: usize = 32;
+const STEADY_FIT_EVERY: u32 = 16;
+/// An arrival this far under the line is fitted at once.
+const EARLY: f64 = 0.000_1;
 /// A window shorter than this says less about the rate than the last estimate does.
 const MIN_SPAN: f64 = 1.0;
 /// Ticks that arrive closer together than this were held up, all but the last.
@@ -38,6 +43,7 @@ pub(crate) struct TickClock {
     arrivals: VecDeque<Arrival>,
     hull: Vec<Arrival>,
     line: Option<Line>,
+    unfitted: u32,
     /// Whether the line has a rate from before a silence.
     restarted: bool,
     /// The newest tick on the WebSocket. Datagrams are not signed, so they never move this clock.
@@ -79,7 +85,11 @@ impl TickClock {
         }
         self.arrivals.reserve_exact(WINDOW - self.arrivals.len());
         self.arrivals.push_back(arrival);
-        self.fit();
+        self.unfitted += 1;
+        let is_early = self.arriving(now + EARLY).is_none_or(|arriving| arriving < arrival.tick);
+        if is_early || self.arrivals.len() < STEADY_FROM || self.unfitted >= STEADY_FIT_EVERY {
+            self.fit();
+        }
     }
 
     fn span(&self) -> f64 {
@@ -87,7 +97,9 @@ impl TickClock {
     }
 
     /// Takes the edge of the arrivals' lower hull that spans their mean tick: of all the lines under them, the nearest.
+    #[inline(never)]
     fn fit(&mut self) {
+        self.unfitted = 0;
         self.hull.clear();
         self.hull.reserve_exact(WINDOW);
         for &next in &self.arrivals {
@@ -122,8 +134,8 @@ impl TickClock {
         self.line.map(|line| line.origin.tick + (now - line.origin.time) / line.period)
     }
 
-    /// Notes a zone's first news of a tick, by either carrier.
-    pub fn handle_news(&mut self, now: f64, tick: u64) {
+    /// Notes a zone's first news of a tick, by either carrier. Only a clock that `renders` needs to rank them.
+    pub fn handle_news(&mut self, now: f64, tick: u64, renders: bool) {
         let Some((arriving, period)) = self.arriving(now).zip(self.period()) else { return };
         let late = ((arriving - tick as f64) * period).max(0.0);
         match self.lateness.back_mut() {
@@ -135,11 +147,20 @@ impl TickClock {
             self.lateness.pop_front();
         }
         self.lateness.push_back((tick, late));
+        if renders {
+            self.rank_lateness();
+        }
+    }
+
+    #[inline(never)]
+    pub fn rank_lateness(&mut self) {
         self.sorted.clear();
         self.sorted.reserve_exact(WINDOW);
         self.sorted.extend(self.lateness.iter().map(|&(_, late)| late));
         let rank = (self.sorted.len() as f64 * COVERED) as usize;
-        self.covered_lateness = *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1;
+        if rank < self.sorted.len() {
+            self.covered_lateness = *self.sorted.select_nth_unstable_by(rank, f64::total_cmp).1;
+        }
     }
 
     /// How far behind the arrivals to draw, so that the next broadcast is nearly always there to move towards.

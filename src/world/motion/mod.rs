@@ -59,6 +59,9 @@ impl World {
         if self.motion.settings.as_ref().map(names) != settings.as_ref().map(names) {
             self.registry.identities.iter_mut().for_each(|identity| identity.tracks = Vec::new());
         }
+        if self.motion.settings.is_none() {
+            self.motion.clock.rank_lateness();
+        }
         self.motion.settings = settings;
         self.motion.resolve_names(&self.names);
     }
@@ -83,7 +86,7 @@ impl World {
         let news = &mut self.zones[zone as usize].news;
         if tick > *news {
             *news = tick;
-            self.motion.clock.handle_news(now, tick);
+            self.motion.clock.handle_news(now, tick, self.motion.settings.is_some());
         }
     }
 
