@@ -1,12 +1,17 @@
 -- The library's payloads and failures as Lua values.
 
+local bit = require("bit")
 local constants = require("asobi.core.constants")
 local ffi = require("ffi")
 local memory = require("asobi.native.memory")
+local new_table = require("table.new")
 local values = require("asobi.core.values")
 
 local kind = constants.kind
 local NULL, BOOL, INT, FLOAT, ARRAY, OBJECT = kind.NULL, kind.BOOL, kind.INT, kind.FLOAT, kind.ARRAY, kind.OBJECT
+local TEXT, BYTES, abs, rshift = kind.TEXT, kind.BYTES, math.abs, bit.rshift
+local NODE, KIND, LENGTH, OFFSET, INTEGER, NUMBER =
+	memory.layout("tickwire_node", "kind", "len", "offset", "integer", "number")
 local DICTIONARY = constants.variant.DICTIONARY
 local INEXACT_FROM = 2 ^ 53
 
@@ -17,46 +22,46 @@ reader.ERROR_NAMES = values.names(constants.error)
 --- The integer of a node or a field: a number where that is exact, and otherwise an `int64_t`.
 local function integer(holder)
 	local number = holder.number
-	local size = math.abs(number)
+	local size = abs(number)
 	if size < INEXACT_FROM or size == INEXACT_FROM and holder.integer == number then
 		return number
 	end
 	return holder.integer
 end
 
---- The value at a node, and the index of the node after it.
-local function read(nodes, at, data)
-	local node = nodes[at]
-	local node_kind, length = node.kind, node.len
-	at = at + 1
-	if node_kind == FLOAT then
-		return node.number, at
-	elseif node_kind == INT then
-		return integer(node), at
+--- The value whose first node is at a word, and the word after it. `numbers` is the same memory.
+local function read(words, numbers, data, at)
+	local node_kind, length, after = words[at + KIND], words[at + LENGTH], at + NODE
+	if node_kind == FLOAT or node_kind == INT then
+		local number = numbers[rshift(at + NUMBER, 1)]
+		if abs(number) >= INEXACT_FROM and node_kind == INT then
+			return integer(ffi.cast("const tickwire_node *", words + at)), after
+		end
+		return number, after
+	elseif node_kind == TEXT or node_kind == BYTES then
+		return ffi.string(data + words[at + OFFSET], length), after
 	elseif node_kind == OBJECT then
-		local object, tag = {}, tonumber(node.integer)
+		local object, tag = new_table(0, length), memory.count(words, at + INTEGER)
 		for _ = 1, length do
 			local key, value
-			key, at = read(nodes, at, data)
-			value, at = read(nodes, at, data)
+			key, after = read(words, numbers, data, after)
+			value, after = read(words, numbers, data, after)
 			tag = tag == 0 and type(key) ~= "string" and DICTIONARY or tag
 			if key == key then
 				object[key] = value
 			end
 		end
-		return tag == 0 and object or values.typed(object, tag --[[@as integer]]), at
+		return tag == 0 and object or values.typed(object, tag), after
 	elseif node_kind == ARRAY then
-		local array = length == 0 and values.array() or {}
+		local array, tag = length == 0 and values.array() or new_table(length, 0), memory.count(words, at + INTEGER)
 		for index = 1, length do
-			array[index], at = read(nodes, at, data)
+			array[index], after = read(words, numbers, data, after)
 		end
-		return node.integer == 0 and array or values.typed(array, tonumber(node.integer) --[[@as integer]]), at
+		return tag == 0 and array or values.typed(array, tag), after
 	elseif node_kind == BOOL then
-		return node.integer ~= 0, at
-	elseif node_kind == NULL then
-		return values.null, at
+		return words[at + INTEGER] ~= 0, after
 	end
-	return ffi.string(data + node.offset, length), at
+	return values.null, after
 end
 
 --- A payload's value, or that of one of its nodes. Nil if there is none.
@@ -65,7 +70,9 @@ function reader.payload(payload, node)
 	if payload == nil or payload.node_count == 0 then
 		return nil
 	end
-	return (read(node or payload.nodes, 0, payload.data.ptr))
+	node = node or payload.nodes
+	-- LuaJIT keeps a signed word as an integer, and turns an unsigned one into a double.
+	return (read(ffi.cast("const int32_t *", node), ffi.cast("const double *", node), payload.data.ptr, 0))
 end
 
 --- An entity's field, or nil for one that it has lost.
@@ -78,7 +85,7 @@ function reader.field(field)
 		return integer(field)
 	elseif field_kind == BOOL then
 		return field.integer ~= 0
-	elseif field_kind == kind.TEXT then
+	elseif field_kind == TEXT then
 		return memory.string(field.text)
 	end
 	return field_kind == NULL and values.null or reader.payload(field.nested)
