@@ -995,6 +995,19 @@ typedef struct tickwire_clock {
     double delay;
 } tickwire_clock;
 
+// One entity that the last poll updated.
+typedef struct tickwire_update {
+    // Its handle.
+    uint32_t entity;
+    // The index of its first change among the batch's.
+    uint32_t first_change;
+    // How many it has.
+    uint32_t change_count;
+    // Updates with the same number, in any poll, changed the same fields in the same order. It counts from 1. The same
+    // fields nearly always have the same number, so a list of their names can be made once and kept under it.
+    uint32_t list;
+} tickwire_update;
+
 // A budget that refills evenly and holds one second's worth. Zero is no limit.
 typedef struct tickwire_rate_limit {
     // Messages a second.
@@ -1280,6 +1293,9 @@ int32_t tickwire_asobi_set_predicted(struct tickwire_asobi *client,
 
 // Fills in the time as of the last poll.
 int32_t tickwire_asobi_get_clock(struct tickwire_asobi *client, struct tickwire_clock *clock);
+
+// Lends each entity that the last poll updated, in the order of the batch's `changes`, until the next poll.
+int32_t tickwire_asobi_updates(struct tickwire_asobi *client, const struct tickwire_update **updates, size_t *count);
 
 // Makes a client, which contacts nobody until it is opened. On failure `*client` is NULL, and the cause is written to
 // `error`, which may be NULL, as a NUL-terminated text of at most `error_size` bytes.

@@ -144,6 +144,8 @@ public:
     }
     // Every field that the last poll changed, with each entity's together.
     Span<tickwire_change> changes() const { return {last_batch().changes, last_batch().change_count}; }
+    // Each entity that the last poll updated, with its part of the changes.
+    Span<tickwire_update> updates() const { return span<tickwire_update>(tickwire_asobi_updates); }
     // What the `name` of a change stands for.
     std::string_view field_name(uint32_t name) const {
         return name < last_batch().field_name_count ? view(field_names()[name]) : std::string_view();

@@ -39,7 +39,9 @@ struct Refresh {
 
 #[derive(Default)]
 pub(super) struct Auth {
-    pub tokens: Tokens,
+    tokens: Tokens,
+    /// Whether they may have changed since the last poll.
+    pub has_new_tokens: bool,
     pub stamp: Stamp,
     /// Sign-in requests under way.
     signing_in: u32,
@@ -57,6 +59,15 @@ pub(super) struct Auth {
 }
 
 impl Auth {
+    pub fn tokens(&self) -> &Tokens {
+        &self.tokens
+    }
+
+    pub fn tokens_mut(&mut self) -> &mut Tokens {
+        self.has_new_tokens = true;
+        &mut self.tokens
+    }
+
     pub fn may_have_access(&self) -> bool {
         !self.tokens.is_empty() || self.signing_in > 0
     }
@@ -118,7 +129,7 @@ impl Auth {
         // The game's copy is older than the refresh, and sending it again would revoke the family.
         let is_outdated = !tokens.refresh.is_empty() && tokens.refresh == *self.spent;
         if is_outdated && self.tokens.player_id.is_empty() {
-            self.tokens.player_id.clone_from(&tokens.player_id);
+            self.tokens_mut().player_id.clone_from(&tokens.player_id);
         } else if !is_outdated && (tokens.is_empty() || tokens != self.tokens) {
             self.chosen = self.next_choice();
             self.replace(cx, self.tokens.share_a_player(&tokens), tokens);
@@ -186,7 +197,7 @@ impl Auth {
         }
         self.stamp.identity += u32::from(!self.tokens.is_empty() && (tokens.is_empty() || !same_player));
         self.stamp.generation += 1;
-        (self.tokens, self.rejected, self.spent) = (tokens, false, Zeroizing::default());
+        (*self.tokens_mut(), self.rejected, self.spent) = (tokens, false, Zeroizing::default());
         if let Some(refresh) = self.refresh.take() {
             cx.out.push(refresh.link, Output::Abort);
             let failure = Failure::local(ErrorKind::InvalidState, "the tokens changed during the refresh");

@@ -37,7 +37,7 @@ impl Session {
 
     fn call_rest(&mut self, id: RequestId, operation: &Operation, arguments: Value) -> Result<()> {
         match operation.role {
-            Role::Refresh if self.auth.tokens.refresh.is_empty() => {
+            Role::Refresh if self.auth.tokens().refresh.is_empty() => {
                 return Err(Error::state("there is no refresh token"));
             }
             Role::Refresh => {
@@ -87,7 +87,7 @@ impl Session {
 
     /// The tokens as they are now.
     pub fn tokens(&self) -> &Tokens {
-        &self.auth.tokens
+        self.auth.tokens()
     }
 
     /// Takes on tokens that the game saved. A refresh token alone is enough.

@@ -141,7 +141,7 @@ impl Session {
             self.connection.phase = Phase::AwaitingToken;
             return self.cx.out.push(link, Output::Close);
         }
-        let mut payload = serde_json::json!({ "token": self.auth.tokens.access });
+        let mut payload = serde_json::json!({ "token": self.auth.tokens().access });
         if self.settings.binary_wire || self.settings.datagram {
             payload["wire"] = "binary".into();
         }
@@ -177,9 +177,9 @@ impl Session {
         (connection.ping_at, connection.dead_at, connection.token_retried) = (cx.now + PING_EVERY, None, false);
         connection.binary_wire = body.get("wire").as_str() == Some("binary");
         // A saved token alone does not name its player.
-        if let Some(player_id) = body.get("player_id").as_str().filter(|&id| id != auth.tokens.player_id) {
-            player_id.clone_into(&mut auth.tokens.player_id);
-            cx.queue.push(Event::Tokens(Box::new(auth.tokens.clone())));
+        if let Some(player_id) = body.get("player_id").as_str().filter(|&id| id != auth.tokens().player_id) {
+            player_id.clone_into(&mut auth.tokens_mut().player_id);
+            cx.queue.push(Event::Tokens(Box::new(auth.tokens().clone())));
         }
         match connection.request.take() {
             Some(request) => {

@@ -77,7 +77,7 @@ impl Session {
             Applied::InOrder => {}
         }
         cx.stats.frames += 1;
-        self.prediction.handle_frame(&cx.world, frame, &self.auth.tokens.player_id);
+        self.prediction.handle_frame(&cx.world, frame, &self.auth.tokens().player_id);
         self.newest_tick = self.newest_tick.max(Some(frame.tick));
         raw.into_iter().for_each(|raw| self.raw_ticks.push(frame.zone, raw));
         match frame.kind {
@@ -101,9 +101,9 @@ impl Session {
             Some(Purpose::Game { id, is_rpc, ctx }) => {
                 let failure = refusal();
                 self.seat_before(&message.name, message.payload.root(), ctx);
-                let Message { name, mut payload } = std::mem::take(message);
+                let Message { name, mut payload } = *self.cx.queue.take_message(message);
                 if is_rpc && failure.is_none() {
-                    payload = payload.member("result");
+                    payload = payload.into_member("result");
                 }
                 self.cx.queue.push_reply(Reply { request: id, name, payload, failure });
             }

@@ -74,7 +74,7 @@ impl Session {
         let predict = settings.as_ref().is_some_and(|settings| settings.predict);
         if std::mem::replace(&mut self.prediction.on, predict) != predict {
             self.prediction.reset();
-            self.prediction.seed(&self.cx.world, &self.auth.tokens.player_id);
+            self.prediction.seed(&self.cx.world, &self.auth.tokens().player_id);
         }
         self.smooths = settings.is_some();
         self.cx.world.set_motion(settings);
@@ -91,14 +91,10 @@ impl Session {
     }
 
     /// Call it once the batch has its view and its tokens.
+    #[inline]
     pub(super) fn poll_motion(&mut self, now: Duration, batch: &mut Batch) {
-        self.cx.world.sample(now, &batch.view, &mut batch.drawn);
-        if self.prediction.on {
-            let own = batch.view.find(&batch.tokens.player_id);
-            batch.drawn.show_own(own);
-            if let Some(own) = own.filter(|_| self.prediction.poll(now, &mut batch.reconciliation)) {
-                batch.events.push(Event::Reconcile(own.handle()));
-            }
+        if self.smooths || batch.drawn.is_on() {
+            self.draw(now, batch);
         }
         let (clock, now, round_trip) =
             (self.cx.world.clock(), now.as_secs_f64(), self.connection.round_trip.last().as_secs_f64());
@@ -112,6 +108,18 @@ impl Session {
             render_tick: rendered.unwrap_or(0.0),
             delay: clock.arriving(now).zip(rendered).map_or(0.0, |(arriving, rendered)| (arriving - rendered) * period),
         };
+    }
+
+    #[inline(never)]
+    fn draw(&mut self, now: Duration, batch: &mut Batch) {
+        self.cx.world.sample(now, &batch.view, &mut batch.drawn);
+        if self.prediction.on {
+            let own = batch.view.find(&batch.tokens.player_id);
+            batch.drawn.show_own(own);
+            if let Some(own) = own.filter(|_| self.prediction.poll(now, &mut batch.reconciliation)) {
+                batch.events.push(Event::Reconcile(own.handle()));
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Clock, Event, Failure, Message, Reconciliation, Reply, RequestId, Status, Tokens, logging};
 use crate::Statistics;
 use crate::diagnostics::Log;
-use crate::world::{Departure, Drawn, View, World};
+use crate::world::{Departure, Drawn, EntityEvent, View, World};
 
 /// Spare messages beyond these are freed, so that one burst does not hold its memory for good.
 const MAX_SPARE_MESSAGES: usize = 64;
@@ -39,6 +39,10 @@ struct Tally {
 }
 
 impl Tally {
+    fn has_news(&self) -> bool {
+        self.total > self.told
+    }
+
     fn take_news(&mut self) -> Option<u64> {
         Some(self.total - std::mem::replace(&mut self.told, self.total)).filter(|&count| count > 0)
     }
@@ -111,10 +115,16 @@ impl Queue {
         fits
     }
 
-    /// Takes a message's contents, and leaves it the buffers of one that the game has finished with.
+    /// Takes a message's contents, and may leave it the buffers of one that the game has finished with.
     pub fn take_message(&mut self, message: &mut Message) -> Box<Message> {
         let mut taken = self.spare_message();
-        std::mem::swap(&mut *taken, message);
+        // The queue's limits count contents, so a small message must not carry off the buffers of a large one.
+        if message.payload.capacity() > 4 * message.payload.size() {
+            taken.name.clone_from(&message.name);
+            taken.payload.copy_from(&message.payload, message.payload.raw());
+        } else {
+            std::mem::swap(&mut *taken, message);
+        }
         taken
     }
 
@@ -154,24 +164,58 @@ impl Queue {
     }
 
     /// Replaces the batch's events with the queued ones, and applies the barriers among them to its view.
+    #[inline]
     pub fn drain_into(&mut self, batch: &mut Batch) {
-        let Batch { events, view, .. } = batch;
         // In reverse, so that a steady pattern of messages meets the same buffers each frame.
-        while let Some(event) = events.pop() {
-            if let Event::Message(message) | Event::RawTick(message) = event
-                && self.spare.len() < MAX_SPARE_MESSAGES
-                && message.payload.size() <= MAX_SPARE_BYTES
-            {
-                self.spare.push(message);
+        while let Some(event) = batch.events.pop() {
+            match event {
+                Event::Entity(EntityEvent::Updated(_) | EntityEvent::GroupUpdated)
+                | Event::Tick(_)
+                | Event::Ack { .. } => {
+                    // They own nothing, and this spares a call to find that out.
+                    std::mem::forget(event);
+                }
+                _ => self.recycle(event),
             }
         }
+        if !self.entries.is_empty() {
+            self.move_entries(batch);
+        }
+        (self.message_bytes, self.event_bytes) = (0, 0);
+        if self.dropped.has_news() || self.refused_inputs.has_news() || self.malformed.is_some() || self.log.has_news()
+        {
+            self.tell_counts_and_log(&mut batch.events);
+        }
+    }
+
+    #[inline(never)]
+    fn recycle(&mut self, event: Event) {
+        let message = match event {
+            Event::Message(message) | Event::RawTick(message) => message,
+            // The reply to a socket request has a message's buffers.
+            Event::Result(reply) if !reply.name.is_empty() => {
+                Box::new(Message { name: reply.name, payload: reply.payload })
+            }
+            _ => return,
+        };
+        if self.spare.len() < MAX_SPARE_MESSAGES && message.payload.capacity() <= MAX_SPARE_BYTES {
+            self.spare.push(message);
+        }
+    }
+
+    #[inline(never)]
+    fn move_entries(&mut self, Batch { events, view, .. }: &mut Batch) {
         for entry in self.entries.drain(..) {
             match entry {
                 Queued::Event(event) => events.push(event),
                 Queued::Barrier(departure) => departure.publish(view, |event| events.push(Event::Entity(event))),
             }
         }
-        (self.message_bytes, self.event_bytes) = (0, 0);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn tell_counts_and_log(&mut self, events: &mut Vec<Event>) {
         let counted = [
             self.dropped.take_news().map(Event::MessagesDropped),
             self.refused_inputs.take_news().map(Event::InputsRefused),

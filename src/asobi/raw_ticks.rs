@@ -13,7 +13,7 @@ const MAX_SPELLED_BYTES: usize = 64 << 20;
 
 #[derive(Default)]
 pub(super) struct RawTicks {
-    wanted: bool,
+    pub wanted: bool,
     queued: Vec<Event>,
     queued_bytes: usize,
     /// Whether the game has missed frames, and so is owed a keyframe of every zone in their place.
@@ -42,7 +42,11 @@ impl RawTicks {
         }
         let mut message = blank_tick(queue);
         match source {
-            Source::Text(text, payload) => message.payload.copy_from(payload, text),
+            Source::Text(text, Some(payload)) => message.payload.copy_from(payload, text),
+            Source::Text(text, None) => {
+                message.payload.load_json(str::from_utf8(text).ok()?).ok()?;
+                message.payload.set_raw(text);
+            }
             Source::Binary(bytes) => {
                 write_frame(&mut message.payload, frame, world);
                 if message.payload.size() > MAX_SPELLED_BYTES {
@@ -71,6 +75,7 @@ impl RawTicks {
         (self.queued_bytes, self.behind) = (0, false);
     }
 
+    #[inline(never)]
     pub fn drain_into(&mut self, events: &mut Vec<Event>, world: &World, queue: &mut Queue) {
         events.append(&mut self.queued);
         self.queued_bytes = 0;
@@ -102,7 +107,7 @@ fn write_frame(payload: &mut Payload, frame: &Frame, world: &World) {
             if payload.size() > MAX_SPELLED_BYTES {
                 break;
             }
-            let known = record.slot.and_then(|slot| world.slot_id(frame.zone, slot));
+            let known = frame.slot(record).and_then(|slot| world.slot_id(frame.zone, slot));
             let Some(id) = (record.op == Op::Add).then(|| frame.id(record)).or(known) else { continue };
             let mut update = Update::open(payload, record.op, id);
             frame.fields(record).for_each(|(name, value)| update.push(frame.names.name(name), value));

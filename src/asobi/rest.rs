@@ -69,7 +69,7 @@ impl Rest {
     pub fn start(&mut self, cx: &mut Context, auth: &mut Auth, id: RequestId, role: Role, mut request: HttpRequest) {
         if role == Role::Logout {
             // The player is signed out here whether or not the server can be told.
-            (request.bearer, request.body) = (auth.tokens.access.clone(), auth.refresh_body());
+            (request.bearer, request.body) = (auth.tokens().access.clone(), auth.refresh_body());
             auth.sign_out(cx);
         }
         let choice = (role == Role::SignIn).then(|| auth.begin_sign_in());
@@ -106,7 +106,7 @@ impl Rest {
             match auth.access(cx) {
                 Access::Coming => {}
                 Access::Ready => {
-                    let bearer = auth.tokens.access.clone();
+                    let bearer = auth.tokens().access.clone();
                     call.link = Some(cx.out.request(HttpRequest { bearer, ..call.request.clone() }));
                     (call.stamp, call.follows_sign_in) = (auth.stamp, false);
                 }
@@ -171,7 +171,7 @@ impl Call {
             Role::Upgrade if same_player => failure = auth.renew(cx, payload.root()),
             Role::Upgrade => failure = Some(Failure::player_changed()),
             Role::Erase if same_player => auth.drop_tokens(cx),
-            Role::Rpc => payload = payload.member("payload").member("result"),
+            Role::Rpc => payload = payload.into_member("payload").into_member("result"),
             _ => {}
         }
         cx.queue.push_reply(Reply { payload, ..Reply::empty(self.id, failure) });

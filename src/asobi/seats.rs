@@ -239,7 +239,7 @@ impl Session {
             self.raw_ticks.fall_behind();
             // If the server still held the old session's entity, the join replaced it after the keyframe was taken,
             // and only another keyframe shows the fields that it lost.
-            let own_zones = self.cx.world.zones_holding(&self.auth.tokens.player_id);
+            let own_zones = self.cx.world.zones_holding(&self.auth.tokens().player_id);
             own_zones.filter(|_| self.seats.respawned).for_each(|zone| self.resyncs.want(self.cx.now, zone));
         }
         if self.connection.state != ConnectionState::Reconnecting || self.connection.open_link().is_none() {

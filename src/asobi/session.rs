@@ -17,7 +17,7 @@ use super::seats::Seats;
 use super::socket_requests::{Purpose, SocketRequests};
 use super::{Batch, Event, Failure, Inbound, Link, Outbox, PlaneReason, Settings, Status, logging};
 use crate::value::Payload;
-use crate::world::World;
+use crate::world::{EntityEvent, World};
 use crate::{ErrorKind, LogLevel, Statistics};
 
 /// Something that happened on a link.
@@ -227,18 +227,34 @@ impl Session {
         logging::outputs(&mut self.cx.queue.log, outbox);
     }
 
+    /// Whether the game takes raw ticks. See [`Decoder::makes_tick_nodes`](super::Decoder::makes_tick_nodes).
+    pub fn wants_raw_ticks(&self) -> bool {
+        self.raw_ticks.wanted
+    }
+
     /// Brings the game's batch up to date. Always pass the same batch.
+    #[inline(always)]
     pub fn poll_batch(&mut self, now: Duration, batch: &mut Batch) {
-        batch.stats = self.statistics();
+        self.report(&mut batch.stats);
         self.cx.queue.drain_into(batch);
-        self.cx.world.publish(&mut batch.view, |event| batch.events.push(Event::Entity(event)));
-        if batch.tokens != self.auth.tokens {
-            batch.tokens = self.auth.tokens.clone();
+        let Batch { events, view, .. } = batch;
+        self.cx.world.publish(view, |event| events.push(Event::Entity(event)));
+        match view.updates() {
+            [] => {}
+            _ if view.groups_updates => events.push(Event::Entity(EntityEvent::GroupUpdated)),
+            updates => events.extend(updates.iter().map(|&change| Event::Entity(EntityEvent::Updated(change)))),
+        }
+        if std::mem::take(&mut self.auth.has_new_tokens) {
+            batch.tokens.clone_from(self.auth.tokens());
         }
         self.poll_motion(now, batch);
         let Context { queue, world, .. } = &mut self.cx;
-        self.raw_ticks.drain_into(&mut batch.events, world, queue);
-        batch.events.extend(self.newest_tick.take().map(Event::Tick));
+        if self.raw_ticks.wanted {
+            self.raw_ticks.drain_into(&mut batch.events, world, queue);
+        }
+        if let Some(tick) = self.newest_tick.take() {
+            batch.events.push(Event::Tick(tick));
+        }
         batch.status = Status {
             connection: self.connection.state,
             binary_wire: self.connection.binary_wire,
@@ -251,18 +267,15 @@ impl Session {
         };
     }
 
-    fn statistics(&self) -> Statistics {
-        let poses = self.cx.world.pose_counts();
-        let mut stats = Statistics {
-            pending_requests: self.pending_requests() as u32 + u32::from(self.connection.request.is_some()),
-            poses_first: poses.first,
-            poses_late: poses.late,
-            poses_unknown: poses.unknown,
-            poses_saturated: poses.saturated,
-            ..self.cx.stats
-        };
-        self.connection.round_trip.report(&mut stats);
-        self.cx.queue.report(&mut stats);
-        stats
+    #[inline]
+    fn report(&mut self, target: &mut Statistics) {
+        let pending_requests = self.pending_requests() as u32 + u32::from(self.connection.request.is_some());
+        let (poses, stats) = (self.cx.world.pose_counts(), &mut self.cx.stats);
+        (stats.poses_first, stats.poses_late) = (poses.first, poses.late);
+        (stats.poses_unknown, stats.poses_saturated) = (poses.unknown, poses.saturated);
+        stats.pending_requests = pending_requests;
+        self.connection.round_trip.report(stats);
+        self.cx.queue.report(stats);
+        *target = *stats;
     }
 }

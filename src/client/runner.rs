@@ -114,9 +114,10 @@ impl Runner {
     }
 
     /// Without a thread, does the I/O that is due. With one, does nothing.
+    #[inline]
     pub fn drive(&mut self) {
         if let Mode::Inline(driver) = &mut self.mode {
-            _ = (0..MAX_TURNS_PER_POLL).all(|_| driver.turn(Some(Duration::ZERO)));
+            catch_up(&mut **driver);
         }
     }
 
@@ -165,6 +166,11 @@ impl Drop for Runner {
             }
         }
     }
+}
+
+#[inline(never)]
+fn catch_up(driver: &mut dyn Driver) {
+    _ = (0..MAX_TURNS_PER_POLL).all(|_| driver.turn(Some(Duration::ZERO)));
 }
 
 fn finish(driver: &mut dyn Driver) {

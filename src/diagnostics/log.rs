@@ -60,6 +60,8 @@ impl Log {
         }
     }
 
+    #[cold]
+    #[inline(never)]
     fn keep(&mut self, level: LogLevel, line: fmt::Arguments) {
         // Chatter leaves room for the lines that say what went wrong.
         let room = if level <= LogLevel::Info { MAX_LINES } else { MAX_LINES * 3 / 4 };
@@ -71,6 +73,12 @@ impl Log {
             text.0.push_str("...");
         }
         self.lines.push(LogLine { level, text: text.0 });
+    }
+
+    /// Lines are dropped only while others wait.
+    #[cfg(feature = "asobi")]
+    pub fn has_news(&self) -> bool {
+        !self.lines.is_empty()
     }
 
     pub fn drain(&mut self) -> impl Iterator<Item = LogLine> {

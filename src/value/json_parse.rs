@@ -19,43 +19,73 @@ impl Payload {
         self.parse(json.as_bytes(), |payload, parser, first| payload.value(parser, first, 0))
     }
 
-    /// Like [`load_json`](Self::load_json), but one member of the outermost object goes to a payload of its own, and
-    /// leaves a null. Returns that member's text, which is empty if there is none.
+    /// Like [`load_json`](Self::load_json), but `read` takes one member of the outermost object. See
+    /// [`value_apart`](Self::value_apart).
     #[cfg(feature = "asobi")]
-    pub(crate) fn load_json_apart<'a>(&mut self, json: &'a [u8], key: &str, member: &mut Self) -> Result<&'a [u8]> {
-        member.clear();
+    pub(crate) fn load_json_apart<'a>(
+        &mut self,
+        json: &'a [u8],
+        key: &str,
+        read: impl FnMut(&mut Jiter<'a>, Peek) -> Parsed,
+    ) -> Result<&'a [u8]> {
+        self.parse(json, |payload, parser, first| payload.value_apart(parser, first, 0, key, read))
+    }
+
+    /// Adds a value. If it is an object, `read` takes the first member with this key, which leaves a null. Returns that
+    /// member's text, which is empty if there is none.
+    #[cfg(feature = "asobi")]
+    #[inline]
+    pub(crate) fn value_apart<'a>(
+        &mut self,
+        parser: &mut Jiter<'a>,
+        first: Peek,
+        depth: usize,
+        key: &str,
+        mut read: impl FnMut(&mut Jiter<'a>, Peek) -> Parsed,
+    ) -> Parsed<&'a [u8]> {
         let mut text: &[u8] = &[];
-        self.parse(json, |payload, parser, first| match first {
-            Peek::Object => payload.object(parser, |payload, parser, first| {
-                if !text.is_empty() || payload.last().as_bytes() != Some(key.as_bytes()) {
-                    return payload.value(parser, first, 1);
-                }
-                let start = parser.current_index();
-                member.value(parser, first, 1)?;
-                text = &json[start..parser.current_index()];
-                payload.push_null();
-                Ok(())
-            }),
-            _ => payload.value(parser, first, 0),
+        if first != Peek::Object {
+            return self.value(parser, first, depth).map(|()| text);
+        }
+        self.object(parser, |payload, parser, first| {
+            if !text.is_empty() || payload.last().as_bytes() != Some(key.as_bytes()) {
+                return payload.value(parser, first, depth + 1);
+            }
+            let start = parser.current_index();
+            read(parser, first)?;
+            text = parser.slice_to_current(start);
+            payload.push_null();
+            Ok(())
         })?;
         Ok(text)
     }
 
-    /// One member of this object, as a payload of its own.
+    /// Keeps only one member of this object, with its own text.
     #[cfg(feature = "asobi")]
-    pub(crate) fn member(&self, key: &str) -> Self {
-        let mut member = Self::default();
-        let text = Self::default().load_json_apart(self.raw(), key, &mut member);
-        member.set_raw(text.unwrap_or_default());
-        member
+    pub(crate) fn into_member(mut self, key: &str) -> Self {
+        let (mut raw, mut start) = (std::mem::take(&mut self.raw), 0);
+        let text = Self::default().load_json_apart(&raw, key, |parser, first| {
+            start = parser.current_index();
+            Ok(parser.known_skip(first)?)
+        });
+        let end = start + text.map_or(0, <[u8]>::len);
+        raw.truncate(end);
+        raw.drain(..start);
+        self.raw = raw;
+        self.keep_member(key);
+        self
     }
 
-    fn parse(&mut self, json: &[u8], read: impl FnOnce(&mut Self, &mut Jiter, Peek) -> Parsed) -> Result<()> {
+    fn parse<'a, T>(
+        &mut self,
+        json: &'a [u8],
+        read: impl FnOnce(&mut Self, &mut Jiter<'a>, Peek) -> Parsed<T>,
+    ) -> Result<T> {
         self.clear();
         // The parser unescapes texts in a buffer. This one is idle, and outlives the call.
         let mut parser = Jiter::with_tape(json, std::mem::take(&mut self.raw));
         let parsed = parser.peek().map_err(Fault::from).and_then(|first| read(self, &mut parser, first));
-        let outcome = parsed.and_then(|()| Ok(parser.finish()?)).map_err(|fault| {
+        let outcome = parsed.and_then(|read| Ok(parser.finish().map(|()| read)?)).map_err(|fault| {
             self.clear();
             let at = parser.current_position();
             match *fault.0 {
@@ -69,18 +99,17 @@ impl Payload {
         outcome
     }
 
+    /// Adds the value that starts with `first`, inside `depth` containers.
     #[inline]
-    fn value(&mut self, parser: &mut Jiter, first: Peek, depth: usize) -> Parsed {
+    pub(crate) fn value(&mut self, parser: &mut Jiter, first: Peek, depth: usize) -> Parsed {
         match first {
             Peek::String => self.push_text(parser.known_str()?),
             Peek::Array | Peek::Object => self.container(parser, first, depth + 1)?,
             Peek::True | Peek::False => self.push_bool(parser.known_bool(first)?),
             Peek::Null => parser.known_null().map(|()| self.push_null())?,
-            _ => match parser.known_number(first) {
-                Ok(NumberAny::Int(NumberInt::Int(integer))) => self.push_int(integer),
-                Ok(NumberAny::Float(number)) => self.push_float(finite(number)?),
-                // An integer past 64 bits.
-                _ => self.push_float(finite(parser.known_float(first)?)?),
+            _ => match number(parser, first)? {
+                Number::Int(integer) => self.push_int(integer),
+                Number::Float(number) => self.push_float(number),
             },
         }
         Ok(())
@@ -103,7 +132,11 @@ impl Payload {
     }
 
     #[inline]
-    fn object(&mut self, parser: &mut Jiter, mut value: impl FnMut(&mut Self, &mut Jiter, Peek) -> Parsed) -> Parsed {
+    fn object<'a>(
+        &mut self,
+        parser: &mut Jiter<'a>,
+        mut value: impl FnMut(&mut Self, &mut Jiter<'a>, Peek) -> Parsed,
+    ) -> Parsed {
         let (opened, mut len, mut next) = (self.open(Kind::Object), 0, parser.known_object()?);
         while let Some(key) = next {
             self.push_text(key);
@@ -123,9 +156,9 @@ enum Cause {
 }
 
 /// Boxed, so that a result fits a register.
-struct Fault(Box<Cause>);
+pub(crate) struct Fault(Box<Cause>);
 
-type Parsed<T = ()> = std::result::Result<T, Fault>;
+pub(crate) type Parsed<T = ()> = std::result::Result<T, Fault>;
 
 impl From<JiterError> for Fault {
     #[cold]
@@ -134,9 +167,20 @@ impl From<JiterError> for Fault {
     }
 }
 
-#[inline]
-fn finite(number: f64) -> Parsed<f64> {
-    if number.is_finite() { Ok(number) } else { Err(Fault(Cause::TooLarge.into())) }
+pub(crate) enum Number {
+    Int(i64),
+    Float(f64),
+}
+
+#[inline(always)]
+pub(crate) fn number(parser: &mut Jiter, first: Peek) -> Parsed<Number> {
+    let number = match parser.known_number(first) {
+        Ok(NumberAny::Int(NumberInt::Int(integer))) => return Ok(Number::Int(integer)),
+        Ok(NumberAny::Float(number)) => number,
+        // An integer past 64 bits.
+        _ => parser.known_float(first)?,
+    };
+    if number.is_finite() { Ok(Number::Float(number)) } else { Err(Fault(Cause::TooLarge.into())) }
 }
 
 #[cfg(test)]
@@ -165,7 +209,8 @@ mod tests {
     #[test]
     fn a_member_keeps_its_own_text() {
         let object = Payload::from_json(r#"{"a": {"b": 0}, "\u0062" : [1, "\n"] , "b": 2}"#).unwrap();
-        assert_eq!(object.member("b"), Payload::from_json(r#"[1, "\n"]"#).unwrap());
-        assert_eq!(object.member("c"), Payload::default());
+        let (member, alone) = (object.clone().into_member("b"), Payload::from_json(r#"[1, "\n"]"#).unwrap());
+        assert_eq!((member.nodes().len(), member.root(), member.raw()), (3, alone.root(), alone.raw()));
+        assert_eq!(object.into_member("c"), Payload::default());
     }
 }

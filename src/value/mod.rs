@@ -8,6 +8,8 @@ mod variant;
 
 pub use change::FieldChange;
 #[cfg(feature = "asobi")]
+pub(crate) use json_parse::{Number, Parsed, number};
+#[cfg(feature = "asobi")]
 pub(crate) use json_write::unwritable;
 pub use payload::Payload;
 pub use variant::VariantType;
@@ -147,6 +149,7 @@ impl<'a> Value<'a> {
     }
 
     /// The value of an object's key.
+    #[inline]
     pub fn get(self, key: &str) -> Value<'a> {
         self.entries()
             .find(|(name, _)| name.as_bytes() == Some(key.as_bytes()))

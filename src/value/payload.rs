@@ -34,6 +34,18 @@ impl Payload {
         self.set_raw(raw);
     }
 
+    /// Drops every node but those of one member of this object. The data stays where they point.
+    #[cfg(feature = "asobi")]
+    pub(super) fn keep_member(&mut self, key: &str) {
+        let member = self.root().get(key);
+        if member.kind() == Kind::Absent {
+            return self.clear();
+        }
+        let (first, span) = (self.nodes.len() - member.nodes.len(), member.node().span as usize);
+        self.nodes.truncate(first + span);
+        self.nodes.drain(..first);
+    }
+
     /// Every node, depth first.
     pub fn nodes(&self) -> &[Node] {
         &self.nodes
@@ -62,7 +74,6 @@ impl Payload {
     }
 
     /// The bytes that the payload holds on to.
-    #[cfg(feature = "freelay")]
     pub(crate) fn capacity(&self) -> usize {
         self.nodes.capacity() * size_of::<Node>() + self.data.capacity() + self.raw.capacity()
     }
@@ -191,7 +202,7 @@ impl Payload {
                     .get(node.offset as usize..)
                     .and_then(|tail| tail.get(..node.len as usize))
                     .ok_or_else(|| Error::argument("a payload node points outside the payload's data"))?;
-                if node.kind == Kind::Text && str::from_utf8(bytes).is_err() {
+                if node.kind == Kind::Text && !bytes.is_ascii() && str::from_utf8(bytes).is_err() {
                     return Err(Error::argument("a text in the payload is not UTF-8"));
                 }
                 if self.data.len() + bytes.len() > MAX_LOADED_BYTES {

@@ -40,13 +40,20 @@ impl DirtySet {
         self.flags.as_flattened_mut()[key as usize] = 0;
     }
 
-    /// Empties the set, lowest key first.
+    /// Whether it is known to be empty.
     #[inline]
-    pub fn drain(&mut self, mut take: impl FnMut(u32)) {
-        if std::mem::take(&mut self.any) {
-            for (word, flags) in self.flags.iter_mut().enumerate().filter(|(_, flags)| **flags != [0; 8]) {
-                for bit in set_bits(u64::from_le_bytes(std::mem::take(flags))) {
-                    take((word * 8 + bit / 8) as u32);
+    pub fn is_empty(&self) -> bool {
+        !self.any
+    }
+
+    /// Drops the keys that `keep` refuses, lowest first.
+    #[inline(always)]
+    pub fn retain(&mut self, mut keep: impl FnMut(u32) -> bool) {
+        self.any = false;
+        for (word, flags) in self.flags.iter_mut().enumerate() {
+            for bit in set_bits(u64::from_le_bytes(std::mem::take(flags))) {
+                if keep((word * 8 + bit / 8) as u32) {
+                    (flags[bit / 8], self.any) = (1, true);
                 }
             }
         }

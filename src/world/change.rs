@@ -1,6 +1,5 @@
 //! What a poll says has changed in the view.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use super::EntityId;
@@ -25,11 +24,12 @@ pub enum EntityEvent {
 }
 
 /// What changed on one entity in one poll. Read it with [`View::changed`](super::View::changed) before the next.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Change {
     /// The entity.
     pub entity: EntityId,
     pub(super) row: RowKey,
-    /// Its part of the view's changes, or none for all its fields.
-    pub(super) fields: Option<Range<u32>>,
+    /// Its part of the view's changes. An added entity has none, and all its fields count.
+    pub(super) first: u32,
+    pub(super) count: u32,
 }

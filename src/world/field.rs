@@ -111,6 +111,12 @@ impl Cell {
         Self { bits, name, kind: value.kind() }
     }
 
+    /// The name and the type, to compare in one step.
+    #[inline]
+    pub fn head(self) -> u64 {
+        u64::from(self.name.0) | (self.kind as u64) << 32
+    }
+
     /// Whether the cell holds the whole value.
     #[inline]
     pub fn is_plain(self) -> bool {

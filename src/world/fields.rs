@@ -30,7 +30,7 @@ impl<'a> Fields<'a> {
 
     #[inline]
     pub(super) fn value(self, cell: Cell) -> FieldValue<'a> {
-        if cell.is_plain() { cell.plain() } else { self.overflow[cell.bits as usize].value() }
+        cell.value(self.overflow)
     }
 
     /// Where a name is, or where it would go.

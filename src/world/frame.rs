@@ -43,7 +43,7 @@ pub enum Op {
 }
 
 /// The binary wire's short name for an entity within a zone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slot {
     /// The slot.
     pub index: u16,
@@ -51,16 +51,24 @@ pub struct Slot {
     pub generation: u8,
 }
 
-/// One change to one entity. Read its id and its fields through its [`Frame`].
+/// One change to one entity. Read its slot, its id and its fields through its [`Frame`].
 #[derive(Clone, Debug)]
 pub struct Record {
     /// What it does.
     pub op: Op,
-    /// On the binary wire, the entity's slot.
-    pub slot: Option<Slot>,
+    generation: u8,
+    slot: u16,
     /// One more than the index of its id among the frame's, or zero.
     id: u32,
     cells: Range<u32>,
+}
+
+impl Record {
+    /// It means something only in a frame that has slots.
+    #[inline]
+    pub(super) fn own_slot(&self) -> Slot {
+        Slot { index: self.slot, generation: self.generation }
+    }
 }
 
 /// A decoder's output. One frame is filled again and again, so decoding stops allocating.
@@ -74,6 +82,8 @@ pub struct Frame {
     pub tick: u64,
     /// Every name that the decoder has met. One world takes frames from one decoder.
     pub names: Names,
+    /// Whether records name their entities by slot, as they do on the binary wire.
+    pub has_slots: bool,
     records: Vec<Record>,
     /// A text's bits are its start and end in `text`, and a nested value's are its index in `nested`.
     cells: Vec<Cell>,
@@ -86,9 +96,10 @@ pub struct Frame {
 }
 
 impl Frame {
-    /// Starts a frame with no records.
-    pub fn reset(&mut self, zone: ZoneId, kind: FrameKind, tick: u64) {
-        (self.zone, self.kind, self.tick, self.adds, self.recorded) = (zone, kind, tick, 0, 0);
+    /// Starts a frame with no records. Its zone, kind and tick are the decoder's to set.
+    #[inline]
+    pub fn start(&mut self, has_slots: bool) {
+        (self.has_slots, self.adds, self.recorded) = (has_slots, 0, 0);
         self.records.clear();
         self.cells.clear();
         self.ids.clear();
@@ -114,13 +125,39 @@ impl Frame {
         self.cells.push(cell);
     }
 
-    /// Ends a record, which takes the fields pushed since the last one. A record with a slot needs an id only to add.
+    /// Whether a record can be added without growing a buffer. A loop that asks first has no call
+    /// in it, and so can keep the frame's lengths in registers.
     #[inline]
-    pub fn push_record(&mut self, op: Op, slot: Option<Slot>, id: &str) {
-        let id = if id.is_empty() { 0 } else { self.store_id(id) };
+    pub fn has_room_for_record(&self) -> bool {
+        self.records.len() != self.records.capacity()
+    }
+
+    /// The same for a field.
+    #[inline]
+    pub fn has_room_for_field(&self) -> bool {
+        self.cells.len() != self.cells.capacity()
+    }
+
+    /// Gives the record that is being built its id. One with a slot needs an id only to add.
+    #[inline]
+    pub fn push_id(&mut self, id: &str) {
+        let range = self.store(id);
+        self.ids.push(range);
+    }
+
+    /// Ends a record, which takes the fields pushed since the last one and, if it `has_id`, the id pushed last.
+    #[inline]
+    pub fn push_record(&mut self, op: Op, slot: Slot, has_id: bool) {
+        let id = if has_id { self.ids.len() as u32 } else { 0 };
         self.adds += usize::from(op == Op::Add);
         let first = std::mem::replace(&mut self.recorded, self.cells.len() as u32);
-        self.records.push(Record { op, slot, id, cells: first..self.recorded });
+        self.records.push(Record {
+            op,
+            generation: slot.generation,
+            slot: slot.index,
+            id,
+            cells: first..self.recorded,
+        });
     }
 
     /// Drops the fields pushed since the last record.
@@ -128,16 +165,11 @@ impl Frame {
         self.cells.truncate(self.recorded as usize);
     }
 
+    #[inline]
     fn store(&mut self, text: &str) -> Range<u32> {
         let start = self.text.len() as u32;
         self.text.push_str(text);
         start..self.text.len() as u32
-    }
-
-    fn store_id(&mut self, id: &str) -> u32 {
-        let range = self.store(id);
-        self.ids.push(range);
-        self.ids.len() as u32
     }
 
     /// The records, in order.
@@ -147,6 +179,12 @@ impl Frame {
 
     pub(super) fn adds(&self) -> usize {
         self.adds
+    }
+
+    /// On the binary wire, a record's slot.
+    #[inline]
+    pub fn slot(&self, record: &Record) -> Option<Slot> {
+        self.has_slots.then_some(record.own_slot())
     }
 
     /// A record's entity id, which is empty where the slot stands for it.

@@ -65,14 +65,14 @@ impl Standing {
 }
 
 impl Holding {
-    /// Sets fields that are plain, were plain, and are where `hints` says. At any other it stops, and returns false.
+    /// Sets fields that are plain, keep their type, and are where `hints` says. At any other it stops, and returns false.
     #[inline(always)]
     pub fn update_in_place(&mut self, own: &mut [Cell], tick: u64, cells: &[Cell], hints: &[u16]) -> bool {
         let mut changed = self.changed;
         for new in cells {
             let at = usize::from(hints[new.name.index()]);
             match own.get_mut(at) {
-                Some(own) if own.name == new.name && own.is_plain() && new.is_plain() => *own = *new,
+                Some(own) if own.head() == new.head() && new.is_plain() => own.bits = new.bits,
                 _ => return false,
             }
             changed |= bit(at);

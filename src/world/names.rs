@@ -22,12 +22,34 @@ impl FieldId {
 pub struct Names {
     texts: Vec<Arc<str>>,
     ids: HashMap<Box<[u8]>, FieldId>,
+    /// The name last met with each digest. Checking it costs a fraction of a hash and a probe.
+    recent: [u16; RECENT],
 }
+
+const RECENT: usize = 32;
 
 impl Names {
     /// The number of a name, which is given one if it is new.
     #[inline]
     pub fn intern(&mut self, name: &[u8]) -> Result<FieldId, &'static str> {
+        let digest = match name {
+            [first, .., last] => usize::from(*first) * 5 + usize::from(*last),
+            [only] => usize::from(*only),
+            [] => 0,
+        } % RECENT;
+        let guess = FieldId(self.recent[digest].into());
+        if self
+            .texts
+            .get(guess.index())
+            .is_some_and(|text| text.len() == name.len() && text.bytes().zip(name).all(|(a, &b)| a == b))
+        {
+            return Ok(guess);
+        }
+        self.find_or_add(name).inspect(|id| self.recent[digest] = id.0 as u16)
+    }
+
+    #[inline(never)]
+    fn find_or_add(&mut self, name: &[u8]) -> Result<FieldId, &'static str> {
         match self.ids.get(name) {
             Some(&id) => Ok(id),
             None if self.texts.len() == MAX_FIELD_NAMES => Err("more than 65,536 different field names"),
@@ -58,6 +80,7 @@ impl Names {
     }
 
     /// Copies the names that the table this one mirrors has gained. Tells whether there were any.
+    #[inline]
     pub(super) fn catch_up(&mut self, source: &Names) -> bool {
         let gained = &source.texts[self.texts.len().min(source.texts.len())..];
         for name in gained {

@@ -153,7 +153,7 @@ impl World {
 
     /// Whether a frame updates, by slot, one of the manifest fields in `mask`: the server then sends a pose too.
     pub fn expects_pose(&self, frame: &Frame, mask: u8) -> bool {
-        let updates = frame.records().iter().filter(|record| record.op == Op::Update && record.slot.is_some());
+        let updates = frame.records().iter().filter(|record| record.op == Op::Update && frame.has_slots);
         updates
             .flat_map(|record| frame.cells(record))
             .any(|cell| self.poses.index_of(cell.name).is_some_and(|index| mask >> index & 1 == 1))

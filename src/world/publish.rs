@@ -1,11 +1,13 @@
 //! Moving a world's net change into a view.
 
-use super::bits::set_bits;
+use super::bits::{DirtySet, set_bits};
 use super::field::Cell;
-use super::held_poses::Overlay;
-use super::holding::{FieldMask, UNSETTLED, bit};
+use super::held_poses::{HeldPoses, Overlay};
+use super::holding::{FieldMask, Holding, UNSETTLED, bit};
+use super::poses::PoseLayer;
+use super::row::RowWriter;
 use super::view::RowKey;
-use super::{Change, EntityEvent, FieldValue, View, World};
+use super::{Change, EntityEvent, FieldValue, Fields, View, World};
 
 /// The entities that were gone from a world at one moment. Removing them apart keeps them from being merged with
 /// entities of the same id that came later.
@@ -25,9 +27,33 @@ impl World {
         (!self.registry.gone.is_empty()).then(|| Departure(std::mem::take(&mut self.registry.gone)))
     }
 
-    /// Brings the view up to date, with at most one event for each entity. Always pass the same view.
+    /// Brings the view up to date, and gives an event for each entity that was added or removed. The view lists those
+    /// that were updated. Always pass the same view.
+    #[inline]
     pub fn publish(&mut self, view: &mut View, mut emit: impl FnMut(EntityEvent)) {
         view.changes.clear();
+        view.updates.clear();
+        if self.names.all().len() > view.names.all().len() || !self.registry.gone.is_empty() {
+            self.publish_names_and_removals(view, &mut emit);
+        }
+        if self.registry.dirty.is_empty() {
+            return;
+        }
+        let mut dirty = std::mem::take(&mut self.registry.dirty);
+        // A loop for each case, since a test for what never happens would slow it by a third.
+        match self.registry.poses.overlays.is_empty() {
+            true => self.publish_settled::<false>(&mut dirty, view),
+            false => self.publish_settled::<true>(&mut dirty, view),
+        }
+        if !dirty.is_empty() {
+            self.publish_unsettled(&mut dirty, view, &mut emit);
+        }
+        self.registry.dirty = dirty;
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn publish_names_and_removals(&mut self, view: &mut View, emit: &mut impl FnMut(EntityEvent)) {
         if view.names.catch_up(&self.names) {
             view.columns.resize_with(view.names.all().len(), Default::default);
         }
@@ -38,31 +64,48 @@ impl World {
                 None => emit(view.remove(row)),
             }
         }
-        let mut dirty = std::mem::take(&mut self.registry.dirty);
-        dirty.drain(|key| {
-            let first = view.changes.len();
-            let (key, row, is_new) = match self.registry.holdings[key as usize].row {
-                UNSETTLED => self.settle(key, view),
-                row => (key, row, false),
-            };
-            self.show(key, row, view);
-            let change = |view: &View, fields| Change { entity: view.rows[row as usize].handle, row, fields };
-            if is_new {
-                view.changes.truncate(first);
-                emit(EntityEvent::Added(change(view, None)));
-            } else if !view.groups_updates && view.changes.len() > first {
-                emit(EntityEvent::Updated(change(view, Some(first as u32..view.changes.len() as u32))));
+    }
+
+    /// Publishes the holdings whose rows have their names, and leaves the others in `dirty`.
+    #[inline(never)]
+    fn publish_settled<const POSES: bool>(&mut self, dirty: &mut DirtySet, view: &mut View) {
+        let (mut writer, mut source) = (view.writer(), self.source());
+        dirty.retain(|key| {
+            let (row, first) = (source.holdings[key as usize].row, writer.changes.len());
+            if row != UNSETTLED {
+                source.show::<POSES>(key, row, &mut writer);
+                writer.close(row, first);
             }
+            row == UNSETTLED
         });
-        self.registry.dirty = dirty;
-        if view.groups_updates && !view.changes.is_empty() {
-            emit(EntityEvent::GroupUpdated);
-        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn publish_unsettled(&mut self, dirty: &mut DirtySet, view: &mut View, emit: &mut impl FnMut(EntityEvent)) {
+        dirty.retain(|key| {
+            let first = view.changes.len();
+            let (key, row, is_new) = self.settle(key, view);
+            let mut writer = view.writer();
+            self.source().show::<true>(key, row, &mut writer);
+            if is_new {
+                writer.changes.truncate(first);
+                emit(EntityEvent::Added(Change { entity: writer.rows[row as usize].handle, row, first: 0, count: 0 }));
+            } else {
+                writer.close(row, first);
+            }
+            false
+        });
+    }
+
+    #[inline]
+    fn source(&mut self) -> Source<'_> {
+        let (holdings, store) = (&mut self.registry.holdings, &self.registry.store);
+        let all = Fields { cells: &store.cells, overflow: &store.overflow };
+        Source { holdings, all, held: &mut self.registry.poses, poses: &self.poses, hints: &mut self.hints }
     }
 
     /// Finds which of an entity's holdings to show, and gives it a row with its names. Tells whether the row is new.
-    #[cold]
-    #[inline(never)]
     fn settle(&mut self, dirty: u32, view: &mut View) -> (u32, RowKey, bool) {
         let registry = &mut self.registry;
         let entity = registry.standings[dirty as usize].entity as usize;
@@ -77,32 +120,47 @@ impl World {
         view.align(row, registry.store.get(holding.block));
         (newest, row, is_new)
     }
+}
 
-    /// Gives a row the values that may have changed, with poses laid over them.
+/// The parts of a world that publishing reads.
+struct Source<'a> {
+    holdings: &'a mut [Holding],
+    /// Every holding's cells.
+    all: Fields<'a>,
+    held: &'a mut HeldPoses,
+    poses: &'a PoseLayer,
+    hints: &'a mut [u16],
+}
+
+impl Source<'_> {
+    /// Gives a row the values that may have changed, with poses laid over them if there may be any.
     #[inline(always)]
-    fn show(&mut self, key: u32, row: RowKey, view: &mut View) {
-        let (holding, held) = (&mut self.registry.holdings[key as usize], &mut self.registry.poses);
-        let (fields, row) = (self.registry.store.get(holding.block), view.rows[row as usize]);
+    fn show<const POSES: bool>(&mut self, key: u32, row: RowKey, writer: &mut RowWriter) {
+        let holding = &mut self.holdings[key as usize];
+        let (fields, row) =
+            (Fields { cells: &self.all.cells[holding.block.range()], ..self.all }, writer.rows[row as usize]);
         let (mut changed, mut overlaid) = (std::mem::take(&mut holding.changed), 0);
-        if let Some(overlay) = held.overlays.get_mut(key as usize) {
+        if POSES && let Some(overlay) = self.held.overlays.get_mut(key as usize) {
             let Overlay { ahead, touched } = std::mem::replace(overlay, Overlay { touched: 0, ..*overlay });
             for index in set_bits((ahead | touched).into()) {
                 let found = self.poses.name(index).map(|name| fields.find(name, &mut self.hints[name.index()]));
                 let bit = found.and_then(Result::ok).map_or(0, bit);
                 changed |= if touched >> index & 1 == 1 { bit } else { 0 };
-                overlaid |= bit;
+                overlaid |= if ahead >> index & 1 == 1 { bit } else { 0 };
             }
         }
-        for mut at in set_bits(changed.into()).take_while(|&at| at < fields.cells.len()) {
-            while let Some(&(mut cell)) = fields.cells.get(at) {
+        let mut first = 0;
+        while first < fields.cells.len() {
+            for at in set_bits(changed.into()).map(|at| first + at) {
+                let Some(&(mut cell)) = fields.cells.get(at) else { break };
                 if overlaid & bit(at) != 0
-                    && let Some(pose) = self.poses.shown(held, key, cell)
+                    && let Some(pose) = self.poses.shown(self.held, key, cell)
                 {
                     cell = Cell::new(cell.name, FieldValue::Float(pose));
                 }
-                view.follow(row, at, cell, fields);
-                at += FieldMask::BITS as usize;
+                writer.follow(row, at, cell, fields);
             }
+            first += FieldMask::BITS as usize;
         }
     }
 }

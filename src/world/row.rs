@@ -3,9 +3,10 @@
 use std::cell::OnceCell;
 
 use super::field::Cell;
-use super::store::Block;
+use super::pool::Pool;
+use super::store::{Block, Overflow, put};
 use super::view::RowKey;
-use super::{EntityId, FieldValue, Fields, View};
+use super::{Change, EntityId, FieldValue, Fields, View};
 use crate::value::{FieldChange, Kind};
 
 /// The position of a field that its entity has lost.
@@ -21,26 +22,61 @@ pub(super) struct Row {
     pub index: u32,
 }
 
-impl View {
+/// The parts of a view that an update writes to. They are borrowed apart, so that a loop keeps them in registers.
+pub(super) struct RowWriter<'a> {
+    pub rows: &'a [Row],
+    pub changes: &'a mut Vec<FieldChange>,
+    updates: &'a mut Vec<Change>,
+    cells: &'a mut [Cell],
+    overflow: &'a mut Pool<Overflow>,
+    columns: &'a mut [OnceCell<Vec<f64>>],
+}
+
+impl RowWriter<'_> {
     /// Gives a field a value, if it differs. `cell` is plain, or one of `source`'s.
     #[inline(always)]
-    pub(super) fn follow(&mut self, row: Row, position: usize, cell: Cell, source: Fields) {
-        let own = &mut self.store.cells[row.block.range().start + position];
-        if !(own.is_plain() && cell.is_plain()) {
-            self.follow_any(row, position, source.value(cell));
-        } else if own.bits != cell.bits || own.kind != cell.kind {
-            *own = cell;
-            note(&mut self.columns, &mut self.changes, row, position, cell);
+    pub fn follow(&mut self, row: Row, position: usize, cell: Cell, source: Fields) {
+        let own = &mut self.cells[row.block.range().start + position];
+        if own.kind == Kind::Float && cell.kind == Kind::Float {
+            if std::mem::replace(&mut own.bits, cell.bits) != cell.bits {
+                note(self.columns, self.changes, row, position, cell);
+            }
+        } else if follow_any(own, self.overflow, (cell.bits, cell.kind), source.overflow) {
+            note(self.columns, self.changes, row, position, *own);
         }
     }
 
-    #[cold]
-    #[inline(never)]
-    fn follow_any(&mut self, row: Row, position: usize, value: FieldValue) {
-        if self.store.get(row.block).at(position) != value {
-            self.store.set(row.block, position, value);
-            note(&mut self.columns, &mut self.changes, row, position, self.store.get(row.block).cells[position]);
+    /// Lists a row as updated, if it has had changes since there were `first`.
+    #[inline(always)]
+    pub fn close(&mut self, row: RowKey, first: usize) {
+        let (entity, count) = (self.rows[row as usize].handle, (self.changes.len() - first) as u32);
+        if count > 0 {
+            self.updates.extend([Change { entity, row, first: first as u32, count }]);
         }
+    }
+}
+
+/// Tells whether the value differed. It comes in parts, which stay in registers.
+#[inline(never)]
+fn follow_any(own: &mut Cell, overflow: &mut Pool<Overflow>, (bits, kind): (u64, Kind), source: &[Overflow]) -> bool {
+    let cell = Cell { bits, kind, ..*own };
+    if own.is_plain() && cell.is_plain() {
+        return std::mem::replace(own, cell) != cell;
+    }
+    let value = cell.value(source);
+    let differs = own.value(overflow) != value;
+    if differs {
+        put(own, value, overflow);
+    }
+    differs
+}
+
+impl View {
+    #[inline]
+    pub(super) fn writer(&mut self) -> RowWriter<'_> {
+        let (cells, overflow) = (&mut *self.store.cells, &mut self.store.overflow);
+        let (changes, updates) = (&mut self.changes, &mut self.updates);
+        RowWriter { rows: &self.rows, changes, updates, cells, overflow, columns: &mut self.columns }
     }
 
     /// Gives a row these names in this order: lost fields are listed as changed, and new ones start absent.

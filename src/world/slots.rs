@@ -12,8 +12,14 @@ impl Slots {
     /// The holding that a slot names, if the generation matches too.
     #[inline]
     pub fn resolve(&self, slot: Slot) -> Option<u32> {
+        self.lookup(slot).filter(|&key| key != UNBOUND >> 8)
+    }
+
+    /// The same, but an unbound slot may give a key that no holding has.
+    #[inline]
+    pub fn lookup(&self, slot: Slot) -> Option<u32> {
         let bound = *self.0.get(usize::from(slot.index))?;
-        (bound as u8 == slot.generation && bound != UNBOUND).then_some(bound >> 8)
+        (bound as u8 == slot.generation).then_some(bound >> 8)
     }
 
     /// Returns another holding that had the slot.

@@ -33,6 +33,14 @@ impl Overflow {
     }
 }
 
+impl Cell {
+    /// The value, which `overflow` has unless it is plain.
+    #[inline]
+    pub fn value(self, overflow: &[Overflow]) -> FieldValue<'_> {
+        if self.is_plain() { self.plain() } else { overflow[self.bits as usize].value() }
+    }
+}
+
 /// Where one entity's cells are. They are sorted by name.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Block {
@@ -60,7 +68,7 @@ impl Block {
 #[derive(Debug, Default)]
 pub(super) struct Store {
     pub cells: Vec<Cell>,
-    overflow: Pool<Overflow>,
+    pub overflow: Pool<Overflow>,
     /// The starts of the free blocks of each class.
     free: Vec<Vec<u32>>,
     /// The cells that a block is about to have.
@@ -73,7 +81,6 @@ impl Store {
         Fields { cells: &self.cells[block.range()], overflow: &self.overflow }
     }
 
-    /// Sets a value, in the memory of the old one, so that a changing text does not allocate.
     #[inline]
     pub fn set(&mut self, block: Block, position: usize, value: FieldValue) {
         put(&mut self.cells[block.range()][position], value, &mut self.overflow);
@@ -139,8 +146,9 @@ impl Store {
     }
 }
 
+/// Sets a value, in the memory of the old one, so that a changing text does not allocate.
 #[inline]
-fn put(cell: &mut Cell, value: FieldValue, overflow: &mut Pool<Overflow>) {
+pub(super) fn put(cell: &mut Cell, value: FieldValue, overflow: &mut Pool<Overflow>) {
     let old = std::mem::replace(cell, Cell::new(cell.name, value));
     if old.is_plain() && cell.is_plain() {
         return;

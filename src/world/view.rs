@@ -18,6 +18,9 @@ pub struct EntityId(pub u32);
 
 pub(super) type RowKey = u32;
 
+/// Lua indexes a table far quicker by a signed 32-bit integer than by a larger number.
+const MAX_HANDLE: u32 = i32::MAX as u32;
+
 /// One entity in a view.
 #[derive(Clone, Copy)]
 pub struct Entity<'a> {
@@ -72,6 +75,7 @@ pub struct View {
     /// The column of a name that no entity has had.
     blank: Vec<f64>,
     pub(super) changes: Vec<FieldChange>,
+    pub(super) updates: Vec<Change>,
 }
 
 impl View {
@@ -121,13 +125,26 @@ impl View {
     #[inline]
     pub fn changed(&self, change: &Change) -> (Entity<'_>, impl ExactSizeIterator<Item = (FieldId, FieldValue<'_>)>) {
         let entity = self.at(change.row);
-        let listed = change.fields.as_ref().map(|range| &self.changes[range.start as usize..range.end as usize]);
-        let fields = entity.fields();
-        let field = move |at: usize| match listed {
-            Some(listed) => (FieldId(listed[at].name.into()), fields.at(listed[at].position.into())),
+        let (listed, fields) = (self.changes_of(change), entity.fields());
+        let field = move |at: usize| match listed.get(at) {
+            Some(listed) => (FieldId(listed.name.into()), fields.at(listed.position.into())),
             None => (fields.cells[at].name, fields.at(at)),
         };
-        (entity, (0..listed.map_or(fields.cells.len(), <[_]>::len)).map(field))
+        (entity, (0..if listed.is_empty() { fields.cells.len() } else { listed.len() }).map(field))
+    }
+
+    /// Each entity that the last poll updated, whether or not the events are grouped.
+    pub fn updates(&self) -> &[Change] {
+        &self.updates
+    }
+
+    /// One updated entity's part of [`changes`](Self::changes).
+    ///
+    /// # Panics
+    /// It may, for a change from an earlier poll.
+    #[inline]
+    pub fn changes_of(&self, change: &Change) -> &[FieldChange] {
+        &self.changes[change.first as usize..][..change.count as usize]
     }
 
     /// Every field that the last poll changed, but for those of added entities. An entity's are together.
@@ -147,9 +164,9 @@ impl View {
     }
 
     pub(super) fn insert(&mut self, id: Arc<str>) -> RowKey {
-        // Four billion entities on, the count starts over and steps around those that still live.
+        // Two billion entities on, the count starts over and steps around those that still live.
         let handle = loop {
-            self.last_handle = self.last_handle.wrapping_add(1).max(1);
+            self.last_handle = self.last_handle % MAX_HANDLE + 1;
             if !self.by_handle.contains_key(&EntityId(self.last_handle)) {
                 break EntityId(self.last_handle);
             }

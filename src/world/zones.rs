@@ -31,7 +31,7 @@ impl Zone {
     /// The holding that a record names, by slot or by id. `key` is this zone's.
     #[inline]
     pub fn resolve_record(&self, key: u32, frame: &Frame, record: &Record, registry: &Registry) -> Option<u32> {
-        match record.slot {
+        match frame.slot(record) {
             Some(slot) => self.slots.resolve(slot),
             None => registry.find(frame.id(record), key),
         }
@@ -187,9 +187,12 @@ impl World {
         let wait_until = waits.then(|| now + self.crossing_wait);
         let mut applied = Applied::InOrder;
         let mut records = frame.records().iter();
-        while let Some(record) =
-            update_in_place(&mut self.registry, &self.zones[zone as usize].slots, &self.hints, frame, &mut records)
-        {
+        while let Some(record) = match frame.has_slots {
+            true => {
+                update_in_place(&mut self.registry, &self.zones[zone as usize].slots, &self.hints, frame, &mut records)
+            }
+            false => records.next(),
+        } {
             let held = match record.op {
                 Op::Add => None,
                 _ => self.zones[zone as usize].resolve_record(zone, frame, record, &self.registry),
@@ -227,11 +230,12 @@ impl World {
         self.registry.holdings[key as usize].replace(&mut self.registry.store, frame, frame.cells(record));
         let standing = &mut self.registry.standings[key as usize];
         standing.added = standing.added.max(word);
-        if standing.slot != record.slot {
+        let slot = frame.slot(record);
+        if standing.slot != slot {
             self.registry.poses.clear(key);
-            zone.slots.unbind(std::mem::replace(&mut standing.slot, record.slot), key);
+            zone.slots.unbind(std::mem::replace(&mut standing.slot, slot), key);
         }
-        zone.slots.bind(record.slot?, key)
+        zone.slots.bind(slot?, key)
     }
 
     fn take_out(&mut self, zone: u32, key: u32, wait_until: Option<Duration>) {
@@ -311,11 +315,18 @@ fn update_in_place<'a>(
     let (holdings, cells, mut rest) = (&mut *registry.holdings, &mut *registry.store.cells, records.clone());
     let mut dirty = registry.dirty.marker();
     let other = rest.find(|record| {
-        let slot = record.slot.filter(|_| record.op == Op::Update);
-        let Some(key) = slot.and_then(|slot| slots.resolve(slot)) else { return true };
+        // An unbound slot's key is past every holding.
+        let key = slots.lookup(record.own_slot()).filter(|_| record.op == Op::Update);
+        let Some((key, holding)) = key.and_then(|key| Some((key, holdings.get_mut(key as usize)?))) else {
+            return true;
+        };
         dirty(key);
-        let holding = &mut holdings[key as usize];
-        !holding.update_in_place(&mut cells[holding.block.range()], frame.tick, frame.cells(record), hints)
+        let own = &mut cells[holding.block.range()];
+        // Most updates are an x and a y, for which the loop is unrolled.
+        !match frame.cells(record) {
+            pair @ [_, _] => holding.update_in_place(own, frame.tick, pair, hints),
+            any => holding.update_in_place(own, frame.tick, any, hints),
+        }
     });
     *records = rest;
     other

@@ -107,6 +107,22 @@ fn the_memory_of_a_large_message_is_given_back() {
 }
 
 #[test]
+fn small_waiting_messages_do_not_keep_the_buffers_of_large_ones() {
+    let mut script = Script::in_world(Settings::default());
+    let (socket, unwanted) =
+        (script.socket.unwrap(), json!({ "type": "x", "cid": "t999", "payload": vec![0; 10_000] }));
+    let held = allocation_counter::measure(|| {
+        for _ in 0..100 {
+            script.text(socket, &unwanted.to_string());
+            script.push_unpolled("chat.message", json!({}));
+        }
+    });
+    assert!(held.bytes_current < 1_000_000, "{held:?}");
+    script.poll();
+    assert_eq!(script.messages("chat.message").len(), 100);
+}
+
+#[test]
 fn a_full_queue_counts_what_it_drops_and_keeps_results_and_lifecycle() {
     let mut script = Script::in_world(Settings { max_queued_bytes: 10_000, ..Settings::default() });
     let request = script.call("session.heartbeat", json!({}));

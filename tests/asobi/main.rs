@@ -8,6 +8,7 @@ mod diagnostics;
 mod frames;
 mod input;
 mod interpolation;
+mod json_ticks;
 mod merge_model;
 mod merge_rules;
 mod plane;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use fastrand::Rng;
 use serde_json::{Map, Value as Json, json};
 use tickwire::asobi::{Decoder, Inbound};
-use tickwire::world::{self, PoseField, Slot, View, World, ZoneId};
+use tickwire::world::{self, EntityEvent, PoseField, Slot, View, World, ZoneId};
 use tickwire_sandbox::asobi::Truth;
 use tickwire_sandbox::asobi::wire::{self, Frame, Op, Pose, PoseRecord, Record};
 
@@ -183,6 +183,7 @@ impl Client {
         self.advance(now);
         let mut events = Vec::new();
         self.world.publish(&mut self.view, |event| events.push(event));
+        events.extend(self.view.updates().iter().copied().map(EntityEvent::Updated));
         events.iter().for_each(|event| self.mirror.apply(event, &self.view));
         self.mirror.check(&self.view);
         &self.mirror.entities

@@ -11,7 +11,7 @@ use crate::{files, parse, shared};
 
 fn as_in_manifest(frame: &Frame) -> Json {
     let record = |record: &tickwire::world::Record| {
-        let slot = record.slot.unwrap();
+        let slot = frame.slot(record).unwrap();
         let op = format!("{:?}", record.op).to_lowercase();
         let mut described = json!({ "op": op, "slot": slot.index, "gen": slot.generation });
         let field = |(name, value): (_, FieldValue)| {

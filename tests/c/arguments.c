@@ -19,6 +19,7 @@ static union results {
     tickwire_clock clock;
     const tickwire_event *event;
     const uint32_t *handles;
+    const tickwire_update *updates;
     const double *column;
     size_t count;
     uint32_t request;
@@ -86,6 +87,7 @@ static void null_handle(void) {
     NO_HANDLE_ZEROES(event, tickwire_asobi_wait(NULL, 1, 0, DIRTY(out.event)));
     NO_HANDLE_ZEROES(seq, tickwire_asobi_send_world_input(NULL, NULL, -1, DIRTY(out.seq)));
     NO_HANDLE_ZEROES(tokens, tickwire_asobi_tokens(NULL, DIRTY(out.tokens)));
+    NO_HANDLE_ZEROES(count, tickwire_asobi_updates(NULL, &second.updates, DIRTY(out.count)));
     NO_HANDLE_ZEROES(count, tickwire_asobi_handles(NULL, &second.handles, DIRTY(out.count)));
     NO_HANDLE_ZEROES(count, tickwire_asobi_column(NULL, TICKWIRE_STR("x"), &second.column, DIRTY(out.count)));
     NO_HANDLE_ZEROES(entity, tickwire_asobi_entity(NULL, 1, DIRTY(out.entity)));
@@ -188,6 +190,8 @@ static void settings(void) {
 static void entities(void) {
     INVALID(tickwire_asobi_handles(client, NULL, DIRTY(out.count)), "array is NULL");
     CHECK(IS_ZERO(out.count));
+    INVALID(tickwire_asobi_updates(client, NULL, DIRTY(out.count)), "array is NULL");
+    INVALID(tickwire_asobi_updates(client, &out.updates, NULL), "count is NULL");
     INVALID(tickwire_asobi_handles(client, &out.handles, NULL), "count is NULL");
     INVALID(tickwire_asobi_column(client, TICKWIRE_STR("x"), NULL, &out.count), "array is NULL");
     INVALID(tickwire_asobi_column(client, NULL_TEXT, &out.column, &second.count), "name is NULL");

@@ -1,5 +1,8 @@
 // The Asobi client.
 
+#include <map>
+#include <set>
+
 #include "tickwire.hpp"
 
 using tickwire::Asobi;
@@ -156,6 +159,30 @@ TEST(the_changes_of_a_poll_agree_with_the_entities) {
     }
     client.reset();
     CHECK(client.changes().empty() && client.field_name(0).empty());
+}
+
+TEST(the_updates_of_a_poll_divide_its_changes_and_number_each_list_of_fields_once) {
+    Asobi client = player("crowd", true);
+    std::map<uint32_t, std::vector<uint16_t>> lists;
+    std::set<std::vector<uint16_t>> different;
+    size_t updates = 0;
+    const auto check_a_poll = [&] {
+        client.poll();
+        size_t next = 0;
+        for (const tickwire_update &update : client.updates()) {
+            CHECK(update.first_change == next && update.change_count > 0 && update.list > 0);
+            std::vector<uint16_t> names;
+            for (; names.size() < update.change_count; next++) {
+                CHECK(client.changes()[next].entity == update.entity);
+                names.push_back(client.changes()[next].name);
+            }
+            CHECK(lists.emplace(update.list, names).first->second == names);
+            different.insert(names);
+            updates++;
+        }
+        CHECK(next == client.changes().size() && lists.size() == different.size());
+    };
+    UNTIL(updates > 2000 && lists.size() > 1, check_a_poll());
 }
 
 TEST(a_client_destroyed_inside_its_loop_outlives_the_batch) {

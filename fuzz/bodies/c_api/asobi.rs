@@ -168,7 +168,8 @@ impl Caller {
             let (mut entity, mut field): (tickwire_entity, tickwire_field) = zeroed();
             let (mut smoothed, mut tokens): (tickwire_smoothed, tickwire_tokens) = zeroed();
             let (mut handles, mut values, mut room) = (null(), null(), vec![0.0; tape.below(4)]);
-            let code = match tape.below(11) {
+            let (mut updates, mut update_count) = (null(), 0);
+            let code = match tape.below(12) {
                 0 => tickwire_asobi_handles(client, &raw mut handles, out(tape, &mut count)),
                 1 => tickwire_asobi_column(client, name.ptr, name.len, &raw mut values, out(tape, &mut count)),
                 2 => tickwire_asobi_entity(client, handle, out(tape, &mut entity)),
@@ -179,10 +180,12 @@ impl Caller {
                 7 => tickwire_asobi_tokens(client, out(tape, &mut tokens)),
                 8 => tickwire_asobi_get_status(client, out(tape, &mut sized())),
                 9 => tickwire_asobi_get_stats(client, out(tape, &mut sized())),
+                10 => tickwire_asobi_updates(client, &raw mut updates, out(tape, &mut update_count)),
                 _ => tickwire_asobi_get_clock(client, out(tape, &mut zeroed())),
             };
             _ = if values.is_null() { loans.array(handles, count).len() } else { loans.array(values, count).len() };
             _ = [entity.id, tokens.access, tokens.refresh, tokens.player_id].map(|text| loans.text(text));
+            loans.array(updates, update_count);
             loans.fields(entity.fields, entity.field_count);
             loans.field(&field);
             loans.array(smoothed.handles, smoothed.entity_count);

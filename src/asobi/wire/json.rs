@@ -1,12 +1,23 @@
 //! The JSON `world.tick`, and the `updates` of a `match.state`.
 
-use super::Malformed;
-use crate::value::{Kind, Payload, Value};
-use crate::world::{FieldId, FieldValue, Frame, FrameKind, MAX_FIELDS, Op, ZoneId};
+use jiter::{Jiter, Peek};
 
-pub(super) fn decode_tick(payload: Value, frame: &mut Frame) -> Result<(), Malformed> {
+use super::Malformed;
+use crate::value::{Kind, Number, Parsed, Payload, Value, number};
+use crate::world::{FieldId, FieldValue, Frame, FrameKind, MAX_FIELDS, Op, Slot, ZoneId};
+
+/// Whether all of a tick's updates could be used, or the first cause.
+pub(super) type Updates = Result<(), &'static str>;
+
+pub(super) const NO_UPDATES: Updates = Err("a world.tick has no updates");
+/// An update is inside the message, its payload and the array.
+const UPDATE_DEPTH: usize = 3;
+
+/// Gives a frame, which has its records, the rest of a tick.
+pub(super) fn finish_tick(payload: Value, updates: Updates, frame: &mut Frame) -> Result<(), Malformed> {
     let zone = zone(payload.get("zone")).ok_or(Malformed { cause: "a world.tick has no zone", zone: None })?;
-    body(payload, zone, frame).map_err(|cause| Malformed { cause, zone: Some(zone) })
+    frame.zone = zone;
+    sequence(payload, frame).and(updates).map_err(|cause| Malformed { cause, zone: Some(zone) })
 }
 
 fn zone(pair: Value) -> Option<ZoneId> {
@@ -15,69 +26,173 @@ fn zone(pair: Value) -> Option<ZoneId> {
     coordinates.next().is_none().then_some(zone)
 }
 
-fn body(payload: Value, zone: ZoneId, frame: &mut Frame) -> Result<(), &'static str> {
+fn sequence(payload: Value, frame: &mut Frame) -> Result<(), &'static str> {
     let seq = payload.get("frame_seq");
-    let kind = match (seq.as_u64(), payload.get("kf").as_bool() == Some(true)) {
+    frame.kind = match (seq.as_u64(), payload.get("kf").as_bool() == Some(true)) {
         (Some(seq), true) => FrameKind::Keyframe(seq),
         (Some(seq), false) => FrameKind::Delta(seq),
         (None, false) if seq.is_nothing() => FrameKind::Leave,
         (None, _) => return Err("a world.tick has a bad frame_seq"),
     };
-    frame.reset(zone, kind, payload.get("tick").as_u64().ok_or("a world.tick has no tick")?);
+    frame.tick = payload.get("tick").as_u64().ok_or("a world.tick has no tick")?;
+    Ok(())
+}
+
+/// Starts a frame with the updates of a tick that has been parsed to nodes.
+pub(super) fn updates_from_nodes(payload: Value, frame: &mut Frame) -> Updates {
+    frame.start(false);
     let updates = payload.get("updates");
     if updates.kind() != Kind::Array {
-        return Err("a world.tick has no updates");
+        return NO_UPDATES;
     }
-    updates.items().try_for_each(|update| record(update, frame))
+    updates.items().try_for_each(|update| from_nodes(update, frame))
+}
+
+/// The same, straight from the parser, which takes two thirds of the time. It reads on past an update that cannot be
+/// used, since the tick's zone may follow.
+pub(super) fn updates_from_text(parser: &mut Jiter, first: Peek, frame: &mut Frame) -> Parsed<Updates> {
+    frame.start(false);
+    if first != Peek::Array {
+        return Payload::default().value(parser, first, UPDATE_DEPTH - 1).map(|()| NO_UPDATES);
+    }
+    let (mut updates, mut next) = (Ok(()), parser.known_array()?);
+    while let Some(first) = next {
+        updates = updates.and(from_text(parser, first, frame)?);
+        next = parser.array_step()?;
+    }
+    Ok(updates)
 }
 
 /// Tells whether the state has entity updates. Its shape is the game's own, so what is not an update is passed over.
 pub(super) fn decode_match_state(payload: Value, frame: &mut Frame) -> bool {
-    frame.reset(ZoneId::Match, FrameKind::Unsequenced, payload.get("tick").as_u64().unwrap_or(0));
-    for update in payload.get("updates").items() {
-        if record(update, frame).is_err() {
-            frame.discard_fields();
-        }
-    }
+    frame.start(false);
+    (frame.zone, frame.kind) = (ZoneId::Match, FrameKind::Unsequenced);
+    frame.tick = payload.get("tick").as_u64().unwrap_or(0);
+    payload.get("updates").items().for_each(|update| _ = from_nodes(update, frame));
     !frame.records().is_empty()
 }
 
-#[inline]
-fn record(update: Value, frame: &mut Frame) -> Result<(), &'static str> {
-    if update.node().len as usize > MAX_FIELDS + 2 {
-        return Err("more than 1,024 fields on an entity");
-    }
-    let (mut op, mut id) = (None, Value::ABSENT);
-    for (key, value) in update.entries() {
-        match key.as_bytes().unwrap_or_default() {
-            b"op" => op = value.as_bytes(),
-            b"id" => id = value,
-            name => field(frame.names.intern(name)?, value, frame),
+fn from_nodes(members: Value, frame: &mut Frame) -> Updates {
+    let mut update = Update::default();
+    for (key, value) in members.entries() {
+        let (key, node) = (update.key(key.as_bytes().unwrap_or_default(), frame), value.node());
+        match node.kind {
+            Kind::Float => update.take(key, FieldValue::Float(node.number), frame),
+            Kind::Int => update.take(key, FieldValue::Int(node.integer), frame),
+            Kind::Bool => update.take(key, FieldValue::Bool(node.integer != 0), frame),
+            Kind::Text => update.take(key, FieldValue::Text(value.as_str().unwrap_or_default()), frame),
+            Kind::Null => update.take(key, FieldValue::Null, frame),
+            _ => update.take_nested(key, Payload::from(value), frame),
         }
     }
-    let op = match op {
-        Some(b"a") => Op::Add,
-        Some(b"u") => Op::Update,
-        Some(b"r") => Op::Remove,
-        _ => return Err("an update has an unknown op"),
-    };
-    match (id.as_str(), id.as_i64()) {
-        (Some(id), _) => frame.push_record(op, None, id),
-        (_, Some(number)) => frame.push_record(op, None, &number.to_string()),
-        _ => return Err("an update has no id"),
-    }
-    Ok(())
+    update.finish(frame)
 }
 
-#[inline]
-fn field(name: FieldId, value: Value, frame: &mut Frame) {
-    let node = value.node();
-    match node.kind {
-        Kind::Float => frame.push_field(name, FieldValue::Float(node.number)),
-        Kind::Int => frame.push_field(name, FieldValue::Int(node.integer)),
-        Kind::Bool => frame.push_field(name, FieldValue::Bool(node.integer != 0)),
-        Kind::Text => frame.push_field(name, FieldValue::Text(value.as_str().unwrap_or_default())),
-        Kind::Null => frame.push_field(name, FieldValue::Null),
-        _ => frame.push_field(name, FieldValue::Nested(&Payload::from(value).into())),
+#[inline(always)]
+fn from_text(parser: &mut Jiter, first: Peek, frame: &mut Frame) -> Parsed<Updates> {
+    let mut update = Update::default();
+    let mut next = match first {
+        Peek::Object => parser.known_object()?,
+        _ => Payload::default().value(parser, first, UPDATE_DEPTH).map(|()| None)?,
+    };
+    while let Some(key) = next {
+        let key = update.key(key.as_bytes(), frame);
+        match parser.peek()? {
+            Peek::String => update.take(key, FieldValue::Text(parser.known_str()?), frame),
+            first @ (Peek::True | Peek::False) => update.take(key, FieldValue::Bool(parser.known_bool(first)?), frame),
+            Peek::Null => parser.known_null().map(|()| update.take(key, FieldValue::Null, frame))?,
+            first @ (Peek::Array | Peek::Object) => {
+                let mut nested = Payload::default();
+                nested.value(parser, first, UPDATE_DEPTH + 1)?;
+                update.take_nested(key, nested, frame);
+            }
+            first => match number(parser, first)? {
+                Number::Int(integer) => update.take(key, FieldValue::Int(integer), frame),
+                Number::Float(number) => update.take(key, FieldValue::Float(number), frame),
+            },
+        }
+        next = parser.next_key()?;
+    }
+    Ok(update.finish(frame))
+}
+
+#[derive(Clone, Copy)]
+enum Key {
+    Op,
+    Id,
+    Field(FieldId),
+    /// The update cannot be used anyway.
+    Unread,
+}
+
+/// One update, as its members come.
+#[derive(Default)]
+struct Update {
+    op: Option<Op>,
+    has_id: bool,
+    fields: usize,
+    fault: Option<&'static str>,
+}
+
+impl Update {
+    #[inline(always)]
+    fn key(&mut self, name: &[u8], frame: &mut Frame) -> Key {
+        let field = match name {
+            b"op" => return Key::Op,
+            b"id" => return Key::Id,
+            _ if self.fields == MAX_FIELDS => Err("more than 1,024 fields on an entity"),
+            _ => frame.names.intern(name).inspect(|_| self.fields += 1),
+        };
+        field.map_or_else(|cause| self.fail(cause), Key::Field)
+    }
+
+    #[cold]
+    fn fail(&mut self, cause: &'static str) -> Key {
+        self.fault.get_or_insert(cause);
+        Key::Unread
+    }
+
+    #[inline(always)]
+    fn take(&mut self, key: Key, value: FieldValue, frame: &mut Frame) {
+        match key {
+            Key::Field(name) => frame.push_field(name, value),
+            Key::Op => {
+                self.op = match value.as_str() {
+                    Some("a") => Some(Op::Add),
+                    Some("u") => Some(Op::Update),
+                    Some("r") => Some(Op::Remove),
+                    _ => None,
+                }
+            }
+            Key::Id => {
+                self.has_id = matches!(value, FieldValue::Text(_) | FieldValue::Int(_));
+                match value {
+                    FieldValue::Text(id) => frame.push_id(id),
+                    FieldValue::Int(id) => frame.push_id(&id.to_string()),
+                    _ => {}
+                }
+            }
+            Key::Unread => {}
+        }
+    }
+
+    #[inline(never)]
+    fn take_nested(&mut self, key: Key, value: Payload, frame: &mut Frame) {
+        self.take(key, FieldValue::Nested(&value.into()), frame);
+    }
+
+    #[inline(always)]
+    fn finish(self, frame: &mut Frame) -> Updates {
+        let cause = match (self.fault, self.op) {
+            (None, Some(op)) if self.has_id => {
+                frame.push_record(op, Slot::default(), true);
+                return Ok(());
+            }
+            (Some(cause), _) => cause,
+            (_, None) => "an update has an unknown op",
+            _ => "an update has no id",
+        };
+        frame.discard_fields();
+        Err(cause)
     }
 }

@@ -4,6 +4,7 @@ mod binary;
 mod json;
 mod reader;
 
+use jiter::Jiter;
 pub(super) use reader::Reader;
 
 use super::Message;
@@ -22,8 +23,8 @@ pub struct Malformed {
 /// A `world.tick` as it came, for games that take raw ticks.
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
-    /// The text of the message's payload, and the same as nodes.
-    Text(&'a [u8], &'a Payload),
+    /// The text of the message's payload, and the same as nodes if the decoder made them.
+    Text(&'a [u8], Option<&'a Payload>),
     /// The binary frame.
     Binary(&'a [u8]),
 }
@@ -48,8 +49,9 @@ pub enum Inbound<'a> {
 /// Decodes a session's WebSocket messages into buffers that it reuses.
 #[derive(Default)]
 pub struct Decoder {
+    /// Whether JSON ticks are parsed to nodes, which raw ticks need. Otherwise they are made under the session's lock.
+    pub makes_tick_nodes: bool,
     envelope: Payload,
-    body: Payload,
     message: Message,
     frame: Frame,
     /// Messages since the last large one, until its memory has been given back.
@@ -66,7 +68,7 @@ impl Decoder {
         self.small_run = if bytes >= LARGE_MESSAGE_BYTES { Some(0) } else { self.small_run.map(|run| run + 1) };
         if self.small_run == Some(SMALL_RUN_TO_SHRINK) {
             let names = std::mem::take(&mut self.frame.names);
-            *self = Self::default();
+            *self = Self { makes_tick_nodes: self.makes_tick_nodes, ..Self::default() };
             self.frame.names = names;
         }
     }
@@ -83,21 +85,45 @@ impl Decoder {
     /// Decodes a text message.
     pub fn text<'a>(&'a mut self, text: &'a str) -> Inbound<'a> {
         self.note_size(text.len());
+        // The type may come last, so this is a guess, which only decides how the message is first read.
+        let looks_like_tick =
+            text.ends_with(r#","type":"world.tick"}"#) || text.starts_with(r#"{"type":"world.tick","#);
+        self.read_text(text, looks_like_tick && !self.makes_tick_nodes)
+    }
+
+    /// With `as_tick`, the payload's updates go straight into the frame, and have no nodes.
+    fn read_text<'a>(&'a mut self, text: &'a str, as_tick: bool) -> Inbound<'a> {
         let malformed = |cause| Inbound::Malformed(Malformed { cause, zone: None });
-        let Ok(raw) = self.envelope.load_json_apart(text.as_bytes(), "payload", &mut self.body) else {
-            return malformed("a text message is not JSON, or nests more than 127 deep");
-        };
-        let (envelope, body) = (self.envelope.root(), self.body.root());
-        let Some(name) = envelope.get("type").as_str() else { return malformed("a text message has no type") };
-        if name == "world.tick" {
-            return match json::decode_tick(body, &mut self.frame) {
-                Ok(()) => Inbound::Tick(&self.frame, Source::Text(raw, &self.body)),
+        let (Self { envelope, message: Message { payload, .. }, frame, .. }, mut updates) =
+            (&mut *self, json::NO_UPDATES);
+        payload.clear();
+        let parsed = envelope.load_json_apart(text.as_bytes(), "payload", |parser, first| {
+            let read =
+                |parser: &mut Jiter, first| json::updates_from_text(parser, first, frame).map(|read| updates = read);
+            match as_tick {
+                true => payload.value_apart(parser, first, 1, "updates", read).map(drop),
+                false => payload.value(parser, first, 1),
+            }
+        });
+        let Ok(raw) = parsed else { return malformed("a text message is not JSON, or nests more than 127 deep") };
+        let name = self.envelope.root().get("type");
+        if name.as_bytes() == Some(b"world.tick") {
+            let (payload, frame) = (&self.message.payload, &mut self.frame);
+            let updates = if as_tick { updates } else { json::updates_from_nodes(payload.root(), frame) };
+            return match json::finish_tick(payload.root(), updates, frame) {
+                Ok(()) => Inbound::Tick(frame, Source::Text(raw, (!as_tick).then_some(payload))),
                 Err(malformed) => Inbound::Malformed(malformed),
             };
         }
-        let has_updates = name == "match.state" && json::decode_match_state(body, &mut self.frame);
+        if as_tick {
+            return self.read_text(text, false);
+        }
+        let envelope = self.envelope.root();
+        let Some(name) = envelope.get("type").as_str() else { return malformed("a text message has no type") };
+        let has_updates =
+            name == "match.state" && json::decode_match_state(self.message.payload.root(), &mut self.frame);
         name.clone_into(&mut self.message.name);
-        self.message.payload.copy_from(&self.body, raw);
+        self.message.payload.set_raw(raw);
         Inbound::Message {
             message: &mut self.message,
             cid: envelope.get("cid").as_str().unwrap_or_default(),

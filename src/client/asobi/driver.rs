@@ -75,6 +75,7 @@ impl Driver for AsobiDriver {
     fn turn(&mut self, limit: Option<Duration>) -> bool {
         let due_in = self.shared.with(|session, now| {
             session.poll_outputs(&mut self.outbox);
+            self.decoder.makes_tick_nodes = session.wants_raw_ticks();
             session.deadline().map(|deadline| deadline.saturating_sub(now))
         });
         let mut busy = self.dispatch_outputs();

@@ -83,6 +83,7 @@ impl AsobiClient {
     }
 
     /// Gives what has happened since the last poll. Nothing that the game can see changes until the next one.
+    #[inline(always)]
     pub fn poll(&mut self) -> Result<&Batch> {
         self.runner.drive();
         self.runner.check()?;
@@ -93,6 +94,7 @@ impl AsobiClient {
         Ok(&self.batch)
     }
 
+    #[inline(always)]
     fn publish(&mut self) -> Result<()> {
         self.shared.session()?.poll_batch(self.shared.now(), &mut self.batch);
         self.batch.status.replaying = self.monitor.is_none();

@@ -7,14 +7,43 @@ use bumpalo::Bump;
 use crate::asobi::{Batch, Event, Failure, Message, Reply};
 use crate::ffi::diagnostics::log_event;
 use crate::ffi::event::tickwire_event_kind::*;
-use crate::ffi::event::{tickwire_event, tickwire_failure, tickwire_field};
+use crate::ffi::event::{tickwire_event, tickwire_event_kind, tickwire_failure, tickwire_field};
 use crate::ffi::payload::tickwire_payload;
 use crate::ffi::text::tickwire_text;
 use crate::world::{Change, EntityEvent, EntityId, FieldId, FieldValue, View};
 
-/// Converts an event. What it points to lives in the batch and `arena`.
+/// Converts the events of a batch whose updates are grouped. What they point to lives in the batch and `arena`.
 #[inline]
-pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_event {
+pub(super) fn convert_all(batch: &Batch, groups_updates: bool, arena: &Bump, events: &mut Vec<tickwire_event>) {
+    for event in &batch.events {
+        // The events of every tick are apart from the rest, so that a poll runs through little code.
+        match *event {
+            Event::Entity(EntityEvent::GroupUpdated) if groups_updates => events.push(grouped(&batch.view, arena)),
+            Event::Entity(EntityEvent::GroupUpdated) => ungroup(&batch.view, arena, events),
+            Event::Tick(tick) => events.push(tickwire_event { tick, ..tickwire_event::new(TICKWIRE_EVENT_TICK) }),
+            Event::Ack { tick, seq } => {
+                events.push(tickwire_event { tick, number: seq, ..tickwire_event::new(TICKWIRE_EVENT_ACK) });
+            }
+            _ => events.extend(convert_other(event, batch, arena)),
+        }
+    }
+}
+
+#[inline(never)]
+fn ungroup(view: &View, arena: &Bump, events: &mut Vec<tickwire_event>) {
+    events.extend(view.updates().iter().map(|change| changed(TICKWIRE_EVENT_ENTITY_UPDATED, change, view, arena)));
+}
+
+#[inline(always)]
+fn changed(kind: tickwire_event_kind, change: &Change, view: &View, arena: &Bump) -> tickwire_event {
+    let (entity, changed) = view.changed(change);
+    let fields = arena.alloc_slice_fill_iter(changed.map(|(name, value)| field(name, value, arena)));
+    let (id, name) = (change.entity.0, entity.id().into());
+    tickwire_event { id, name, fields: fields.as_ptr(), field_count: fields.len(), ..tickwire_event::new(kind) }
+}
+
+#[inline(never)]
+fn convert_other(event: &Event, batch: &Batch, arena: &Bump) -> Option<tickwire_event> {
     let new = tickwire_event::new;
     let message = |kind, message: &Message| tickwire_event {
         name: message.name.as_str().into(),
@@ -22,16 +51,11 @@ pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_ev
         ..new(kind)
     };
     let failed = |kind, cause: Option<&Failure>| tickwire_event { failure: failure(cause, arena), ..new(kind) };
-    let changed = |kind, change: &Change| {
-        let (entity, changed) = batch.view.changed(change);
-        let fields = arena.alloc_slice_fill_iter(changed.map(|(name, value)| field(name, value, arena)));
-        let (id, name) = (change.entity.0, entity.id().into());
-        tickwire_event { id, name, fields: fields.as_ptr(), field_count: fields.len(), ..new(kind) }
-    };
-    match event {
-        Event::Entity(EntityEvent::Updated(change)) => changed(TICKWIRE_EVENT_ENTITY_UPDATED, change),
-        Event::Entity(EntityEvent::Added(change)) => changed(TICKWIRE_EVENT_ENTITY_ADDED, change),
-        Event::Entity(EntityEvent::GroupUpdated) => grouped(&batch.view, arena),
+    Some(match event {
+        Event::Entity(EntityEvent::Updated(_) | EntityEvent::GroupUpdated) | Event::Tick(_) | Event::Ack { .. } => {
+            return None;
+        }
+        Event::Entity(EntityEvent::Added(change)) => changed(TICKWIRE_EVENT_ENTITY_ADDED, change, &batch.view, arena),
         Event::Entity(EntityEvent::Removed { entity, id }) => {
             tickwire_event { id: entity.0, name: id.as_ref().into(), ..new(TICKWIRE_EVENT_ENTITY_REMOVED) }
         }
@@ -53,8 +77,6 @@ pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_ev
                 ..new(TICKWIRE_EVENT_RECONCILE)
             }
         }
-        &Event::Tick(tick) => tickwire_event { tick, ..new(TICKWIRE_EVENT_TICK) },
-        &Event::Ack { tick, seq } => tickwire_event { tick, number: seq, ..new(TICKWIRE_EVENT_ACK) },
         Event::Tokens(tokens) => {
             let (name, text) = (tokens.player_id.as_str().into(), tokens.refresh.as_str().into());
             tickwire_event { name, text, ..new(TICKWIRE_EVENT_TOKENS) }
@@ -81,11 +103,22 @@ pub(super) fn convert(event: &Event, batch: &Batch, arena: &Bump) -> tickwire_ev
         &Event::Malformed { count, cause } => {
             tickwire_event { number: count, text: cause.into(), ..new(TICKWIRE_EVENT_MALFORMED) }
         }
-    }
+    })
 }
 
 /// The one event for all updates, whose fields are the values that the batch's changes give as NaN.
+#[inline]
 fn grouped(view: &View, arena: &Bump) -> tickwire_event {
+    let event = tickwire_event::new(TICKWIRE_EVENT_ENTITY_UPDATED);
+    if view.changes().iter().any(|change| change.number.is_nan()) {
+        with_other_values(event, view, arena)
+    } else {
+        event
+    }
+}
+
+#[inline(never)]
+fn with_other_values(event: tickwire_event, view: &View, arena: &Bump) -> tickwire_event {
     let mut others = view.changes().iter().filter(|change| change.number.is_nan());
     let fields = arena.alloc_slice_fill_with(others.clone().count(), |_| {
         let change = others.next().expect("they were counted");
@@ -93,7 +126,7 @@ fn grouped(view: &View, arena: &Bump) -> tickwire_event {
         field(FieldId(change.name.into()), value.unwrap_or_default(), arena)
     });
     let (fields, field_count) = (fields.as_ptr(), fields.len());
-    tickwire_event { fields, field_count, ..tickwire_event::new(TICKWIRE_EVENT_ENTITY_UPDATED) }
+    tickwire_event { fields, field_count, ..event }
 }
 
 pub(super) fn result(reply: &Reply, arena: &Bump) -> tickwire_event {

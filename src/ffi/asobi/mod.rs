@@ -10,12 +10,13 @@ mod diagnostics;
 mod entities;
 mod events;
 mod motion;
+mod updates;
 
 use std::ffi::c_char;
 
 use bumpalo::Bump;
 
-pub use self::{config::*, diagnostics::*, entities::*, motion::*, requests::*, status::*, tokens::*};
+pub use self::{config::*, diagnostics::*, entities::*, motion::*, requests::*, status::*, tokens::*, updates::*};
 use super::event::{tickwire_batch, tickwire_event};
 use super::guard::{self, Guarded, Handle, guard};
 use super::out::out;
@@ -38,6 +39,9 @@ pub(super) struct AsobiState {
     /// This keeps its address from poll to poll, so a binding need not wrap a new pointer each frame.
     events: Vec<tickwire_event>,
     field_names: Vec<tickwire_text>,
+    /// The client always groups them, and a poll makes the events for each entity straight from its view.
+    groups_updates: bool,
+    updates: Updates,
     argument: Payload,
 }
 
@@ -63,9 +67,10 @@ pub unsafe extern "C" fn tickwire_asobi_create(
     error_size: usize,
 ) -> i32 {
     let make = || {
-        let client = AsobiClient::new(unsafe { read_sized(config, "config")?.convert() }?)?;
-        let (arena, waited, events, field_names, argument) = Default::default();
-        Ok(AsobiState { client, arena, waited, events, field_names, argument })
+        let mut client = AsobiClient::new(unsafe { read_sized(config, "config")?.convert() }?)?;
+        client.group_updates(true);
+        let (arena, waited, events, field_names, groups_updates, updates, argument) = Default::default();
+        Ok(AsobiState { client, arena, waited, events, field_names, groups_updates, updates, argument })
     };
     unsafe { guard::report(error, error_size, || guard::create(client, make)) }
 }
@@ -89,14 +94,15 @@ pub unsafe extern "C" fn tickwire_asobi_poll(client: *mut tickwire_asobi, batch:
     let target = unsafe { out(batch, "batch") };
     let poll = |state: &mut AsobiState| {
         let target = target?;
-        let AsobiState { client, arena, waited, events, field_names, .. } = state;
+        let AsobiState { client, arena, waited, events, field_names, groups_updates, updates, .. } = state;
         arena.reset();
         waited.clear();
+        updates.end_loan();
         let batch = client.poll()?;
         let new_names = &batch.view.names().all()[field_names.len()..];
         field_names.extend(new_names.iter().map(|name| tickwire_text::from(name.as_ref())));
         events.clear();
-        events.extend(batch.events.iter().map(|event| events::convert(event, batch, arena)));
+        events::convert_all(batch, *groups_updates, arena, events);
         *target = tickwire_batch {
             events: events.as_ptr(),
             event_count: events.len(),
@@ -116,7 +122,7 @@ pub unsafe extern "C" fn tickwire_asobi_poll(client: *mut tickwire_asobi, batch:
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn tickwire_asobi_group_updates(client: *mut tickwire_asobi, on: bool) -> i32 {
     let group = |state: &mut AsobiState| {
-        state.client.group_updates(on);
+        state.groups_updates = on;
         Ok(())
     };
     unsafe { guard(client, group) }

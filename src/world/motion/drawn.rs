@@ -18,6 +18,10 @@ pub struct Drawn {
 }
 
 impl Drawn {
+    pub(crate) fn is_on(&self) -> bool {
+        self.settings.is_some()
+    }
+
     /// How many fields are smoothed.
     pub fn field_count(&self) -> usize {
         self.settings.as_ref().map_or(0, |settings| settings.fields.len())

@@ -218,6 +218,12 @@ typedef struct tickwire_clock {
     double render_tick;
     double delay;
 } tickwire_clock;
+typedef struct tickwire_update {
+    uint32_t entity;
+    uint32_t first_change;
+    uint32_t change_count;
+    uint32_t list;
+} tickwire_update;
 typedef struct tickwire_rate_limit {
     uint32_t max_publishes_per_sec;
     uint32_t max_bytes_per_sec;
@@ -351,6 +357,7 @@ int32_t tickwire_asobi_set_predicted(struct tickwire_asobi *client,
                                      size_t value_count,
                                      bool corrected);
 int32_t tickwire_asobi_get_clock(struct tickwire_asobi *client, struct tickwire_clock *clock);
+int32_t tickwire_asobi_updates(struct tickwire_asobi *client, const struct tickwire_update **updates, size_t *count);
 int32_t tickwire_freelay_create(const struct tickwire_freelay_config *config,
                                 struct tickwire_freelay **client,
                                 char *error,

@@ -268,6 +268,15 @@ namespace Tickwire
     }
 
     [StructLayout(LayoutKind.Sequential)]
+    internal unsafe struct tickwire_update
+    {
+        public uint @entity;
+        public uint @first_change;
+        public uint @change_count;
+        public uint @list;
+    }
+
+    [StructLayout(LayoutKind.Sequential)]
     internal unsafe struct tickwire_rate_limit
     {
         public uint @max_publishes_per_sec;
@@ -454,6 +463,9 @@ namespace Tickwire
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_asobi_get_clock(IntPtr @client, tickwire_clock* @clock);
+
+        [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
+        public static extern int tickwire_asobi_updates(IntPtr @client, tickwire_update** @updates, nuint* @count);
 
         [DllImport(Library, CallingConvention = CallingConvention.Cdecl)]
         public static extern int tickwire_freelay_create(tickwire_freelay_config* @config, IntPtr* @client, byte* @error, nuint @error_size);

@@ -25,6 +25,8 @@ const UNUSED: &[&str] = &[
     "tickwire_payload_text",
     // `RelayPeer.Meta` holds any managed object, which the library could not.
     "tickwire_freelay_set_peer_meta",
+    // An entity's event has its fields, so no list of their names is needed.
+    "tickwire_asobi_updates",
     "tickwire_version",
 ];
 

@@ -5,8 +5,8 @@ use crate::Result;
 use crate::generate::declarations::{Declarations, Enum, Member, Struct};
 
 /// What the plugin reads through tickwire.hpp, and no Blueprint sees.
-const HIDDEN: &str =
-    "batch change device entity event failure field node payload smoothed switch text text_argument tokens variant";
+const HIDDEN: &str = "batch change device entity event failure field node payload smoothed switch text text_argument \
+                      tokens update variant";
 /// Members that the plugin's classes fill in.
 const FILLED_IN: &str = "size profile asobi_config.url asobi_config.datagram asobi_config.binary_wire \
                          asobi_config.udp_input asobi_config.raw_ticks";
