@@ -24,6 +24,7 @@
 ---@class tickwire.Scripts
 ---@field bind fun(callback: any, forget?: function): any Calls it as the script that is running now, or else `forget`.
 ---@field unbind fun(bound: any): any
+---@field enter fun(bound: any, run: function, a: any, b: any): boolean Calls `run(callback, a, b)` as its script.
 ---@field is_gone fun(bound: any): boolean
 ---@field keep fun(session: asobi.Session|freelay.Session) The session has something to update for.
 
@@ -144,14 +145,17 @@ function Asobi:member(index, key) end
 ---@return tickwire.Failure?
 function Asobi:failure(index) end
 
---- Writes every ENTITY_UPDATED from `index` on into its entity's table in `states`, which is by handle. For each, from
---- 1, it puts the handle in `entities` and the fields' names in `changes`. Those lists may be shared, and never change.
----@param index integer
+--- Writes the batch's changes into the entities' tables in `states`, which is by handle.
+---@param index integer That of the one ENTITY_UPDATED, which stands for them all.
 ---@param states table<integer, table>
+function Asobi:merge_updates(index, states) end
+
+--- Follows `merge_updates`. For each updated entity, from 1, it puts the handle in `entities` and the fields' names in
+--- `changes`. Those lists may be shared, and never change.
 ---@param entities integer[]
 ---@param changes string[][]
 ---@return integer count
-function Asobi:merge_updates(index, states, entities, changes) end
+function Asobi:list_updates(entities, changes) end
 
 --- Writes a column into `into`, from index 1.
 ---@param name string

@@ -5,22 +5,13 @@ local extension = require("asobi.extension")
 local call_as = extension.call_as
 local scripts = {}
 
---- The script that the pump has entered, while none of the game's code is running. Its callbacks need no switch.
-local NONE = {}
-local entered = NONE
-
 --- A callback and its script. It is a table, and not a closure, so that it can be taken apart again.
 local Bound = {}
 
 function Bound:__call(...)
-	local outer = entered
-	entered = NONE
-	if self.script == outer then
-		self.callback(...)
-	elseif not call_as(self.script, self.callback, ...) and self.forget then
+	if not call_as(self.script, self.callback, ...) and self.forget then
 		self.forget()
 	end
-	entered = outer
 end
 
 function scripts.bind(callback, forget)
@@ -29,6 +20,10 @@ end
 
 function scripts.unbind(bound)
 	return getmetatable(bound) == Bound and bound.callback or bound
+end
+
+function scripts.enter(bound, run, first, second)
+	return getmetatable(bound) == Bound and call_as(bound.script, run, bound.callback, first, second)
 end
 
 function scripts.is_gone(bound)
@@ -50,17 +45,8 @@ function scripts.keep(session)
 	end
 end
 
-local function update_as(script, session)
-	entered = script
-	session.client:update()
-end
-
---- The one handler that runs for each entity decides which script is entered.
 local function update(session)
-	local first = (session.emitter.handlers.entity_updated or NONE)[1]
-	if not (getmetatable(first) == Bound and call_as(first.script, update_as, first.script, session)) then
-		session.client:update()
-	end
+	session.client:update()
 end
 
 extension.set_pump(function()
@@ -74,7 +60,6 @@ extension.set_pump(function()
 			live = live + 1
 			sessions[live] = session
 			local ok, cause = pcall(update, session)
-			entered = NONE
 			first_error = first_error or not ok and { cause }
 			if kept[session] and not (session:is_busy() and call_as(kept[session].script)) then
 				kept[session] = nil

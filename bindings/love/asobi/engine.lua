@@ -7,6 +7,11 @@ local function same(callback)
 	return callback
 end
 
+local function enter(callback, run, first, second)
+	run(callback, first, second)
+	return true
+end
+
 ---@type tickwire.Engine
 return {
 	native = {
@@ -19,7 +24,7 @@ return {
 		end,
 	},
 	-- A LÖVE game is one script, which lasts as long as its clients and updates them itself.
-	scripts = { bind = same, unbind = same, is_gone = function() return false end, keep = function() end },
+	scripts = { bind = same, unbind = same, enter = enter, is_gone = function() return false end, keep = function() end },
 	wording = {},
 	token_field = "session_token",
 	blocks = true,

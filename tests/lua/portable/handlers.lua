@@ -44,6 +44,49 @@ t.test("handlers: one that raises loses nothing, and update raises its error", f
 	end
 end)
 
+t.sandbox_test("handlers: the updates go on to whoever is then listening, when one raises or hands over", function()
+	local realtime, told, raised, handovers = t.connected(), {}, 0, 0
+	t.enter(realtime, "crowd")
+	local calls, once, twice = 0, nil, nil
+	local function tell(id, state)
+		assert(told[id] == nil, "told twice")
+		told[id], calls = state, calls + 1
+	end
+	local function hand_over(from, to)
+		if calls % 50 == 0 then
+			realtime:on("entity_updated", to)
+			realtime:off("entity_updated", from)
+			handovers = handovers + 1
+		end
+		assert(calls % 7 ~= 0, "the game's own fault")
+	end
+	function once(id, state)
+		tell(id, state)
+		hand_over(once, twice)
+	end
+	function twice(id, state)
+		tell(id, state)
+		hand_over(twice, once)
+	end
+	realtime:on("entity_updated", once)
+	t.wait(function() return handovers > 20 end, function()
+		local before = {}
+		for id, state in pairs(realtime.entities) do
+			before[id] = state.x
+		end
+		told = {}
+		local ok, cause = pcall(realtime.update, realtime)
+		if not ok then
+			raised = raised + 1
+			t.contains(cause, "the game's own fault")
+		end
+		for id, x in pairs(before) do
+			assert(told[id] or realtime.entities[id].x == x, id)
+		end
+	end)
+	assert(raised > 0)
+end)
+
 t.sandbox_test("handlers: an update inside each of 400 gives every event once", function()
 	local realtime, added, updates = before_the_first_entities("crowd"), {}, 0
 	realtime:on("entity_added", function(id)

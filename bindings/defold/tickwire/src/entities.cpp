@@ -7,11 +7,12 @@
 namespace tickwire_lua {
 
 // Wide entities can change in too many ways to remember them all.
-static const size_t MAX_LISTS = 8192, MAX_LISTED_FIELDS = 256, MAX_SMOOTHED = 8;
+static const size_t MAX_LISTS = 8192, MAX_SMOOTHED = 8;
 
 static tickwire_asobi *Asobi(lua_State *L) { return static_cast<tickwire_asobi *>(Self(L)->object); }
 
-// Pushes the handle's environment, which has each field's name at its number plus one, and lists of those by key.
+// Pushes the handle's environment, which has each field's name at its number plus one, and each list of those at
+// its negative number.
 static int PushNames(lua_State *L, Handle *handle) {
     if (handle->list_count > MAX_LISTS) {
         lua_newtable(L);
@@ -39,79 +40,70 @@ static int FieldsOf(lua_State *L) {
     return 1;
 }
 
-// One entity's changes.
-struct Run {
-    const tickwire_change *changes;
-    size_t count;
-
-    bool HasNamesOf(const Run &other) const {
-        size_t same = 0;
-        while (count == other.count && same < count && changes[same].name == other.changes[same].name) same++;
-        return same == count;
-    }
-};
-
-static void PushNewList(lua_State *L, int names, const Run &run) {
-    lua_createtable(L, static_cast<int>(run.count), 0);
-    for (size_t index = 0; index < run.count; index++) {
-        lua_rawgeti(L, names, run.changes[index].name + 1);
-        lua_rawseti(L, -2, static_cast<int>(index + 1));
-    }
-}
-
-// Pushes the list of a run's names. It is made once, under the bytes of their numbers, so a game may keep it.
-static void PushList(lua_State *L, Handle *handle, int names, const Run &run) {
-    if (run.count > MAX_LISTED_FIELDS) return PushNewList(L, names, run);
-    uint16_t key[MAX_LISTED_FIELDS];
-    for (size_t index = 0; index < run.count; index++) key[index] = run.changes[index].name;
-    lua_pushlstring(L, reinterpret_cast<const char *>(key), run.count * sizeof *key);
-    lua_rawget(L, names);
-    if (!lua_isnil(L, -1)) return;
-    lua_pop(L, 1);
-    PushNewList(L, names, run);
-    lua_pushlstring(L, reinterpret_cast<const char *>(key), run.count * sizeof *key);
-    lua_pushvalue(L, -2);
-    lua_rawset(L, names);
-    handle->list_count++;
-}
-
 // The client groups updates, so one event stands for all the batch's changes.
 static int MergeUpdates(lua_State *L) {
-    enum { STATES = 3, ENTITIES, CHANGES, NAMES, LIST };
+    enum { STATES = 3, NAMES };
     Handle *handle = Self(L);
     const tickwire_event &event = EventAt(L, handle);
     luaL_argcheck(L, event.kind == TICKWIRE_EVENT_ENTITY_UPDATED, 2, "not an update");
-    for (int table = STATES; table <= CHANGES; table++) luaL_checktype(L, table, LUA_TTABLE);
-    lua_settop(L, CHANGES);
+    luaL_checktype(L, STATES, LUA_TTABLE);
+    lua_settop(L, STATES);
     PushNames(L, handle);
-    lua_pushnil(L);
 
     // The event's fields are the values that the changes give as NaN.
     const tickwire_field *other_value = event.fields;
     const tickwire_change *change = handle->batch.changes, *end = change + handle->batch.change_count;
-    Run listed = Run();
-    int count = 0;
     while (change < end) {
-        Run run = {change, 0};
-        lua_pushnumber(L, change->entity);
-        lua_rawget(L, STATES);
+        uint32_t entity = change->entity;
+        lua_rawgeti(L, STATES, static_cast<int>(entity));
         luaL_argcheck(L, lua_istable(L, -1), STATES, "an entity is missing");
-        for (; change < end && change->entity == run.changes->entity; change++, run.count++) {
+        for (; change < end && change->entity == entity; change++) {
             lua_rawgeti(L, NAMES, change->name + 1);
             isnan(change->number) ? PushField(L, *other_value++, handle->nulls) : lua_pushnumber(L, change->number);
             lua_rawset(L, -3);
         }
         lua_pop(L, 1);
-        if (!run.HasNamesOf(listed)) {
-            PushList(L, handle, NAMES, listed = run);
-            lua_replace(L, LIST);
-        }
-        lua_pushnumber(L, run.changes->entity);
-        lua_rawseti(L, ENTITIES, ++count);
-        lua_pushvalue(L, LIST);
-        lua_rawseti(L, CHANGES, count);
     }
-    lua_pushinteger(L, count);
+    return 0;
+}
+
+// Pushes the names that an update changed. The list is made once, so a game may keep it.
+static void PushList(lua_State *L, Handle *handle, int names, const tickwire_update &update) {
+    lua_pushnumber(L, -lua_Number(update.list));
+    lua_rawget(L, names);
+    if (!lua_isnil(L, -1)) return;
+    lua_pop(L, 1);
+    lua_createtable(L, static_cast<int>(update.change_count), 0);
+    for (uint32_t index = 0; index < update.change_count; index++) {
+        lua_rawgeti(L, names, handle->batch.changes[update.first_change + index].name + 1);
+        lua_rawseti(L, -2, static_cast<int>(index + 1));
+    }
+    lua_pushnumber(L, -lua_Number(update.list));
+    lua_pushvalue(L, -2);
+    lua_rawset(L, names);
+    handle->list_count++;
+}
+
+static int ListUpdates(lua_State *L) {
+    enum { ENTITIES = 2, CHANGES, NAMES, LIST };
+    Handle *handle = Self(L);
+    for (int table = ENTITIES; table <= CHANGES; table++) luaL_checktype(L, table, LUA_TTABLE);
+    lua_settop(L, CHANGES);
+    PushNames(L, handle);
+    const tickwire_update *updates;
+    size_t count;
+    CheckAsobi(L, tickwire_asobi_updates(Asobi(L), &updates, &count));
+    for (size_t index = 0; index < count; index++) {
+        if (index == 0 || updates[index].list != updates[index - 1].list) {
+            lua_settop(L, NAMES);
+            PushList(L, handle, NAMES, updates[index]);
+        }
+        lua_pushnumber(L, updates[index].entity);
+        lua_rawseti(L, ENTITIES, static_cast<int>(index + 1));
+        lua_pushvalue(L, LIST);
+        lua_rawseti(L, CHANGES, static_cast<int>(index + 1));
+    }
+    lua_pushnumber(L, static_cast<lua_Number>(count));
     return 1;
 }
 
@@ -142,8 +134,7 @@ static int Ids(lua_State *L) {
     size_t count;
     CheckAsobi(L, tickwire_asobi_handles(Asobi(L), &handles, &count));
     for (size_t index = 0; index < count; index++) {
-        lua_pushnumber(L, handles[index]);
-        lua_rawget(L, KNOWN);
+        lua_rawgeti(L, KNOWN, static_cast<int>(handles[index]));
         if (lua_isnil(L, -1)) {
             tickwire_entity entity;
             CheckAsobi(L, tickwire_asobi_entity(Asobi(L), handles[index], &entity));
@@ -211,6 +202,7 @@ static int SetPredicted(lua_State *L) {
 const luaL_Reg ENTITY_METHODS[] = {
     {"fields_of", FieldsOf},
     {"merge_updates", MergeUpdates},
+    {"list_updates", ListUpdates},
     {"column", Column},
     {"ids", Ids},
     {"set_motion", SetMotion},

@@ -1,6 +1,7 @@
 -- A `tickwire_asobi` through LuaJIT's FFI. bindings/lua/backend.lua describes its methods.
 
 local Batch = require("asobi.native.batch")
+local Entities = require("asobi.native.entities")
 local Writer = require("asobi.native.writer")
 local constants = require("asobi.core.constants")
 local ffi = require("ffi") --[[@as any]]
@@ -22,11 +23,13 @@ end
 local sent_seq_view, length_view = view(sent_seq), view(length)
 local lent_numbers, lent_handles = view(lent, "const double **"), view(lent, "const uint32_t **")
 
----@class love.AsobiHandle: tickwire.Batch
+---@class love.AsobiHandle: tickwire.Batch, tickwire.Entities
 local Handle = {}
 Handle.__index = Handle
-for name, method in pairs(Batch) do
-	Handle[name] = method
+for _, methods in ipairs({ Batch, Entities }) do
+	for name, method in pairs(methods) do
+		Handle[name] = method
+	end
 end
 
 local function refusal(self, code)
@@ -49,7 +52,7 @@ local function create(url, options)
 	end
 	local client = ffi.gc(created[0], library.tickwire_asobi_destroy)
 	library.tickwire_asobi_group_updates(client, true)
-	return Batch.init(setmetatable({ client = client, arrays = {}, smoothed_seen = {} }, Handle))
+	return Batch.init(setmetatable({ client = client, arrays = {}, smoothed_seen = {} }, Handle)):init_entities()
 end
 
 local function generate_device()

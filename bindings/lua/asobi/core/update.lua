@@ -6,6 +6,7 @@
 local events = require("asobi.core.events")
 local kinds = require("asobi.core.constants").event_kind
 local put_in_order = require("asobi.core.order")
+local scripts = require("asobi.engine").scripts
 
 local by_kind = setmetatable({}, { __index = events.BY_KIND })
 
@@ -28,23 +29,47 @@ by_kind[kinds.ENTITY_REMOVED] = function(session, _, _, entity)
 	end
 end
 
---- The first stands for all of the batch's. They are merged together, and then told one by one.
+--- It stands for all of the batch's. They are merged together, and then told one by one.
 by_kind[kinds.ENTITY_UPDATED] = function(session, handle, index)
 	if session.options.registry ~= false then
-		session.told, session.updates = 0, handle:merge_updates(index, session.states, session.updated, session.changes)
+		handle:merge_updates(index, session.states)
+		if session.emitter.handlers.entity_updated then
+			session.told, session.updates = 0, handle:list_updates(session.updated, session.changes)
+		end
 	end
+end
+
+--- Tells a sole handler the updates from the current one on, until it raises, or changes what is to be told or to whom.
+---@param session asobi.Session
+local function tell_one(handler, session, list)
+	local handlers, updated, changes = session.emitter.handlers, session.updated, session.changes
+	local ids, states, batch, dismissed = session.ids, session.states, session.batches, session.dismissed
+	for told = session.told, session.updates do
+		local entity = updated[told]
+		session.told = told
+		handler(ids[entity], states[entity], changes[told])
+		if session.told ~= told or session.batches ~= batch or session.dismissed ~= dismissed then
+			return
+		elseif handlers.entity_updated ~= list or list[2] then
+			return
+		end
+	end
+end
+
+local function protect_one(handler, session, list)
+	session.emitter:call(tell_one, handler, session, list)
 end
 
 ---@param session asobi.Session
 local function tell_updates(session)
-	local emitter, updated, changes = session.emitter, session.updated, session.changes
-	local handlers, ids, states = emitter.handlers, session.ids, session.states
-	while session.told < session.updates and handlers.entity_updated and session.ended >= session.dismissed do
-		local told = session.told + 1
-		session.told = told
-		emitter:emit("entity_updated", ids[updated[told]], states[updated[told]], changes[told])
+	local list, told = session.emitter.handlers.entity_updated, session.told + 1
+	session.told = told
+	if not (list and list[1]) or session.ended < session.dismissed then
+		session.told = session.updates
+	elseif list[2] or not scripts.enter(list[1], protect_one, session, list) then
+		local entity = session.updated[told]
+		session.emitter:emit("entity_updated", session.ids[entity], session.states[entity], session.changes[told])
 	end
-	session.told = session.updates
 end
 
 ---@param session asobi.Session
