@@ -1,6 +1,7 @@
 #nullable enable
 using System;
 using System.Collections.Generic;
+using System.Text;
 using Tickwire;
 using static Tickwire.Native;
 
@@ -15,7 +16,10 @@ namespace Asobi
     /// </summary>
     public sealed unsafe class AsobiEntities
     {
+        const int MaxColumnNames = 1024;
+
         readonly Session _session;
+        readonly Dictionary<string, byte[]> _columnNames = new();
         readonly Dictionary<uint, string> _ids = new();
         Handlers<EntityHandler> _added, _updated, _removed;
         Handlers<Action<long>> _ticked;
@@ -53,11 +57,20 @@ namespace Asobi
         /// </summary>
         public ReadOnlySpan<double> Column(string field)
         {
-            using var name = new Utf8(field);
+            var name = Encoded(field ?? "");
             double* values;
             nuint count;
-            _session.Check(tickwire_asobi_column(_session.Lender, name.Bytes, name.Length, &values, &count));
+            fixed (byte* bytes = name)
+                _session.Check(tickwire_asobi_column(_session.Lender, bytes, (nuint)name.Length, &values, &count));
             return new ReadOnlySpan<double>(values, (int)count);
+        }
+
+        /// <summary>A column is asked for in every frame, so its name is encoded once.</summary>
+        byte[] Encoded(string field)
+        {
+            if (_columnNames.TryGetValue(field, out var known)) return known;
+            if (_columnNames.Count == MaxColumnNames) _columnNames.Clear();
+            return _columnNames[field] = Encoding.UTF8.GetBytes(field);
         }
 
         /// <summary>

@@ -19,6 +19,7 @@ namespace Asobi
         delegate void Pending(tickwire_event* result);
 
         readonly Dictionary<uint, Pending> _pending = new();
+        bool _groupsUpdates;
 
         public readonly AsobiConfig Config;
         public readonly Tokens Tokens;
@@ -102,7 +103,11 @@ namespace Asobi
         protected override int NativePoll(IntPtr pointer, tickwire_batch* batch)
         {
             // An event for each entity is most of a poll's work, so there is none unless it is handled.
-            tickwire_asobi_group_updates(pointer, Flag.Of(!Realtime.Entities.HandlesUpdates));
+            if (_groupsUpdates == Realtime.Entities.HandlesUpdates)
+            {
+                _groupsUpdates = !_groupsUpdates;
+                tickwire_asobi_group_updates(pointer, Flag.Of(_groupsUpdates));
+            }
             var code = tickwire_asobi_poll(pointer, batch);
             FieldNames.Extend(batch);
             Realtime.HandlePoll();

@@ -13,8 +13,14 @@ namespace Tickwire
         public static void Run()
         {
             // Handlers add and destroy clients as this goes.
-            for (var i = 0; i < Handles.Count; i++) Handles[i].Poll();
-            Sweep();
+            var anyDestroyed = false;
+            for (var i = 0; i < Handles.Count; i++)
+            {
+                var handle = Handles[i];
+                handle.Poll();
+                anyDestroyed |= handle.IsDestroyed;
+            }
+            if (anyDestroyed) Sweep();
         }
 
         public static void DisposeAll()
