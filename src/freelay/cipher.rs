@@ -1,15 +1,14 @@
 //! A private session's keys and frames.
 
 use blake2::{Blake2b256, Digest};
-use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305, XNonce};
 use x25519_dalek::StaticSecret;
 use zeroize::Zeroizing;
 
 use super::VERSION;
 use super::names::SessionId;
+use super::xchacha::{Subkey, TAG};
 
 const HEADER: usize = 10;
-const TAG: usize = 16;
 pub(super) const OVERHEAD: usize = HEADER + TAG;
 
 /// What a frame's plaintext is. Types that are not named here are ignored.
@@ -76,7 +75,8 @@ impl SessionKeys {
 
 /// Seals or opens the frames of one direction, which are bound to their topic.
 pub struct FrameKey {
-    cipher: XChaCha20Poly1305,
+    /// A frame's nonce is 16 zeros and its counter.
+    key: Subkey,
     /// The associated data, which ends with the current frame's header.
     context: Vec<u8>,
 }
@@ -85,24 +85,17 @@ impl FrameKey {
     /// The cipher for frames on this topic.
     pub fn new(key: &[u8; 32], topic: &str) -> Self {
         let context = [b"FLAEAD", topic.as_bytes(), &[0; HEADER]].concat();
-        Self { cipher: XChaCha20Poly1305::new(key.into()), context }
-    }
-
-    /// The nonce of the frame that has this counter.
-    pub fn nonce(counter: u64) -> [u8; 24] {
-        let mut nonce = [0; 24];
-        nonce[16..].copy_from_slice(&counter.to_be_bytes());
-        nonce
+        Self { key: Subkey::new(key, &[0; 16]), context }
     }
 
     /// Appends a frame to `out`. No counter may be used twice.
     pub fn seal(&mut self, out: &mut Vec<u8>, kind: FrameType, counter: u64, plaintext: &[u8]) {
-        let nonce = self.prepare(kind, counter);
+        self.prepare(kind, counter);
         out.extend_from_slice(&self.context[self.context.len() - HEADER..]);
         let start = out.len();
         out.extend_from_slice(plaintext);
-        let tag = self.cipher.encrypt_inout_detached(&nonce, &self.context, (&mut out[start..]).into());
-        out.extend(tag.expect("a frame is far below the cipher's limit"));
+        let tag = self.key.seal(counter.to_be_bytes(), &self.context, &mut out[start..]);
+        out.extend(tag);
     }
 
     /// Appends an authentic frame's plaintext to `out`, and gives its type and counter.
@@ -110,17 +103,20 @@ impl FrameKey {
         let (&[VERSION, kind, counter @ ..], rest) = frame.split_first_chunk::<HEADER>()? else { return None };
         let (ciphertext, tag) = rest.split_last_chunk::<TAG>()?;
         let (kind, counter) = (FrameType(kind), u64::from_be_bytes(counter));
-        let (nonce, start) = (self.prepare(kind, counter), out.len());
+        self.prepare(kind, counter);
+        let start = out.len();
         out.extend_from_slice(ciphertext);
-        let opened = self.cipher.decrypt_inout_detached(&nonce, &self.context, (&mut out[start..]).into(), tag.into());
-        opened.inspect_err(|_| out.truncate(start)).ok().map(|()| (kind, counter))
+        if !self.key.open(counter.to_be_bytes(), &self.context, &mut out[start..], *tag) {
+            out.truncate(start);
+            return None;
+        }
+        Some((kind, counter))
     }
 
-    fn prepare(&mut self, kind: FrameType, counter: u64) -> XNonce {
+    fn prepare(&mut self, kind: FrameType, counter: u64) {
         self.context.truncate(self.context.len() - HEADER);
         self.context.extend([VERSION, kind.0]);
         self.context.extend(counter.to_be_bytes());
-        Self::nonce(counter).into()
     }
 }
 

@@ -26,6 +26,7 @@ mod sessions;
 mod status;
 mod stream;
 mod time;
+mod xchacha;
 
 pub use config::{Config, RateLimit};
 pub use direct::{DirectId, IceServer, SocketAction, SocketEvent};

@@ -9,12 +9,12 @@
 use std::fmt;
 
 use argon2::{Algorithm, Argon2, Params, Version};
-use chacha20poly1305::{AeadInOut, KeyInit, XChaCha20Poly1305};
 use ed25519_dalek::{Signer, SigningKey};
 use zeroize::Zeroizing;
 
 use super::PeerId;
 use super::cipher::hash;
+use super::xchacha::Subkey;
 use crate::{Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 4] = b"GRPF";
@@ -66,11 +66,10 @@ impl Profile {
         file.extend([2, 1]);
         file.extend(COSTS.iter().flat_map(|cost| cost.to_be_bytes()));
         file.extend(salt_and_nonce);
-        let (salt, nonce) = split(salt_and_nonce);
+        let (salt, nonce_start, nonce_end) = split(salt_and_nonce);
         let mut seed = Zeroizing::new(self.key.to_bytes());
-        let cipher = XChaCha20Poly1305::new((&*argon2_key(password, salt, COSTS)?).into());
-        let tag = cipher.encrypt_inout_detached(&nonce.into(), &file, (&mut seed[..]).into());
-        file.extend(seed.iter().copied().chain(tag.expect("32 bytes are below the cipher's limit")));
+        let tag = Subkey::new(&*argon2_key(password, salt, COSTS)?, &nonce_start).seal(nonce_end, &file, &mut *seed);
+        file.extend(seed.iter().copied().chain(tag));
         Ok(file)
     }
 
@@ -104,7 +103,7 @@ impl Profile {
         }
         let (sealed, tag) = file.split_last_chunk::<16>().ok_or_else(wrong_size)?;
         let (header, ciphertext) = sealed.split_last_chunk::<32>().ok_or_else(wrong_size)?;
-        let (salt, nonce) = split(header.last_chunk().ok_or_else(wrong_size)?);
+        let (salt, nonce_start, nonce_end) = split(header.last_chunk().ok_or_else(wrong_size)?);
         let (key, context) = match version {
             1 => (iterated_key(password, salt), &MAGIC[..]),
             _ => {
@@ -113,15 +112,16 @@ impl Profile {
             }
         };
         let mut seed = Zeroizing::new(*ciphertext);
-        XChaCha20Poly1305::new((&*key).into())
-            .decrypt_inout_detached(&nonce.into(), context, (&mut seed[..]).into(), tag.into())
-            .map_err(|_| Error::new(ErrorKind::Refused, "the password is wrong, or the profile is damaged"))?;
+        if !Subkey::new(&key, &nonce_start).open(nonce_end, context, &mut *seed, *tag) {
+            return Err(Error::new(ErrorKind::Refused, "the password is wrong, or the profile is damaged"));
+        }
         Ok(Self::from_seed(&seed))
     }
 }
 
-fn split(salt_and_nonce: &[u8; 40]) -> (&[u8], [u8; 24]) {
-    (&salt_and_nonce[..16], std::array::from_fn(|index| salt_and_nonce[16 + index]))
+/// The salt, and the nonce in the two parts that the cipher takes.
+fn split(salt_and_nonce: &[u8; 40]) -> (&[u8], [u8; 16], [u8; 8]) {
+    (&salt_and_nonce[..16], salt_and_nonce.as_chunks().0[1], salt_and_nonce.as_chunks().0[4])
 }
 
 fn iterated_key(password: &str, salt: &[u8]) -> Zeroizing<[u8; 32]> {

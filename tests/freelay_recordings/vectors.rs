@@ -1,5 +1,7 @@
 //! Names, keys, envelopes, frames and profiles.
 
+use chacha20poly1305::aead::{Aead, Payload as Sealed};
+use chacha20poly1305::{KeyInit, XChaCha20Poly1305};
 use tickwire::freelay::wire::*;
 use tickwire::freelay::{PeerId, Profile};
 
@@ -40,7 +42,12 @@ fn session_keys_and_nonces_match() {
         }
     }
     for vector in vectors("frame_nonces") {
-        assert_eq!(FrameKey::nonce(text(&vector["counter"]).parse().unwrap()), hex::<[u8; 24]>(&vector["nonce"]));
+        // Another implementation opens the frame with the whole nonce.
+        let (key, nonce, mut frame) = ([7; 32], hex::<[u8; 24]>(&vector["nonce"]), Vec::new());
+        let counter = text(&vector["counter"]).parse().unwrap();
+        FrameKey::new(&key, "topic").seal(&mut frame, FrameType::RELIABLE, counter, b"hello");
+        let sealed = Sealed { msg: &frame[10..], aad: &[b"FLAEADtopic", &frame[..10]].concat() };
+        assert_eq!(XChaCha20Poly1305::new(&key.into()).decrypt(&nonce.into(), sealed).unwrap(), b"hello");
     }
 }
 
