@@ -1,5 +1,5 @@
 -- A Defold game at 60 frames a second, which copies each entity's position from handlers or from columns.
--- It prints, for one server tick: microseconds of its thread's CPU, bytes of garbage, and entities read.
+-- It prints, for one server tick: microseconds in the frame, bytes of garbage, and entities read.
 
 local asobi = require("asobi.client")
 
@@ -30,19 +30,21 @@ local function read_columns()
 	reads = reads + #ids
 end
 
-local stats, frames_seen = {}, 0
+local last_x
 
---- Gives the CPU seconds that the frames took. Two of three have no tick, and count too.
+--- Gives the seconds that the frames took. Two of three have no tick, and count too.
 local function play(seconds)
 	local start, busy = engine.now(), 0
 	for frame = 1, seconds * 60 do
-		local before = engine.thread_time()
+		-- The first reading of the clock after a sleep is slow, and is not the SDK's cost.
+		engine.now()
+		local before = engine.now()
 		assert(engine.frame() == nil)
-		if style == "columns" and realtime:stats(stats).frames > frames_seen then
-			frames_seen = stats.frames
+		if style == "columns" and realtime:column("x")[1] ~= last_x then
+			last_x = realtime:column("x")[1]
 			read_columns()
 		end
-		busy = busy + engine.thread_time() - before
+		busy = busy + engine.now() - before
 		engine.sleep(math.max(0, start + frame / 60 - engine.now()))
 	end
 	return busy

@@ -48,6 +48,7 @@ static class Frame
 
         for (; times.Count < WarmUpTicks + MeasuredTicks; Thread.Sleep(16))
         {
+            Stopwatch.GetTimestamp();
             var start = Stopwatch.GetTimestamp();
             Game.Frame();
             if (ticked) times.Add(Stopwatch.GetTimestamp() - start);

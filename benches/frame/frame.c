@@ -37,6 +37,8 @@ int main(int argc, char **argv) {
 
     double times[WARM_UP_TICKS + MEASURED_TICKS];
     for (size_t ticks = 0; ticks < COUNT(times); sleep_ms(16)) {
+        // The first reading of the clock after a sleep is slow, and is not the library's cost.
+        seconds();
         double start = seconds();
         tickwire_batch batch = poll_batch(client);
         bool ticked = find_event(batch, TICKWIRE_EVENT_TICK) != NULL;

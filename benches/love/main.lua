@@ -1,11 +1,13 @@
 -- A game at 60 frames a second that uses only the official API, so that it runs on either SDK.
--- It takes the sandbox's port and the name of some work, which comes 20 times a second. For one time, it prints:
--- microseconds in the frame, microseconds of CPU on all threads, bytes of garbage, and calls of its handler.
+-- It takes the sandbox's port, the name of some work that comes 20 times a second, and the number of entities.
+-- For one time, it prints microseconds in the frame, microseconds of CPU on all threads, bytes of garbage, and calls
+-- of its handler.
 
 local asobi = require("asobi")
 local work = require("work")
 
 local WARM_UP_SECONDS, SECONDS, GARBAGE_SECONDS, TICKS_A_SECOND = 2, 6, 1, 20
+local FRAMES_A_TICK = 60 / TICKS_A_SECOND
 local now = love.timer.getTime
 
 --- Runs frames, and gives the seconds spent in `update`, and the process's CPU seconds.
@@ -22,19 +24,43 @@ local function play(seconds, update)
 	return busy, os.clock() - cpu
 end
 
-function love.load(arguments)
-	-- What the loop and its sleeps cost with no SDK.
-	local _, loop_cpu = play(SECONDS / 2, function() end)
-	local client, counter = asobi.new({ host = "127.0.0.1", port = tonumber(arguments[1]) }), { calls = 0 }
+--- Connects, and gives what runs in each frame.
+local function connect(port, name, counter)
+	local client = asobi.new({ host = "127.0.0.1", port = port })
 	assert(asobi.auth.guest(client, asobi.device.generate()))
-	local realtime, ask = client.realtime, work[arguments[2]](client, counter)
+	local realtime, ask = client.realtime, work[name](client, counter)
 	assert(realtime:connect())
-	local function update(frame)
+	return function(frame)
 		realtime:update()
-		if ask and frame % (60 / TICKS_A_SECOND) == 0 then
+		if ask and frame % FRAMES_A_TICK == 0 then
 			ask()
 		end
 	end
+end
+
+--- The least that the API allows, with no SDK and no network: each entity's table is written, and the handler called.
+local function without_sdk(entities, counter)
+	local ids, states, added, updated = {}, {}, work.sprite_handlers(counter)
+	for number = 1, entities do
+		ids[number], states[number] = "n" .. number, { x = 0, y = 0, vx = 0, vy = 0, hp = 100, type = "npc" }
+		added(ids[number], states[number])
+	end
+	return function(frame)
+		local count = frame % FRAMES_A_TICK == 0 and entities or 0
+		for number = 1, count do
+			states[number].x, states[number].y = frame, number
+		end
+		for number = 1, count do
+			updated(ids[number], states[number])
+		end
+	end
+end
+
+function love.load(arguments)
+	-- What the loop and its sleeps cost with nothing in them.
+	local _, loop_cpu = play(SECONDS / 2, function() end)
+	local port, name, entities, counter = tonumber(arguments[1]), arguments[2], tonumber(arguments[3]), { calls = 0 }
+	local update = name == "none" and without_sdk(entities, counter) or connect(port, name, counter)
 
 	play(WARM_UP_SECONDS, update)
 	counter.calls = 0

@@ -4,20 +4,26 @@ local http = require("asobi.http")
 
 local work = {}
 
+--- The handlers of `entity_added` and `entity_updated`.
+function work.sprite_handlers(counter)
+	local sprites = {}
+	return function(id, state)
+		sprites[id] = { x = state.x, y = state.y }
+	end, function(id, state)
+		local sprite = sprites[id]
+		sprite.x, sprite.y, counter.calls = state.x, state.y, counter.calls + 1
+	end
+end
+
 for _, wire in ipairs({ "JSON", "binary", "plane" }) do
 	work[wire] = function(client, counter)
-		local realtime, sprites = client.realtime, {}
+		local realtime, added, updated = client.realtime, work.sprite_handlers(counter)
 		realtime.request_binary_wire, realtime.request_datagram = wire ~= "JSON", wire == "plane"
 		realtime:on("connected", function()
 			realtime:create_world("crowd")
 		end)
-		realtime:on("entity_added", function(id, state)
-			sprites[id] = { x = state.x, y = state.y }
-		end)
-		realtime:on("entity_updated", function(id, state)
-			local sprite = sprites[id]
-			sprite.x, sprite.y, counter.calls = state.x, state.y, counter.calls + 1
-		end)
+		realtime:on("entity_added", added)
+		realtime:on("entity_updated", updated)
 	end
 end
 

@@ -24,7 +24,7 @@ const GIVE_UP: Duration = Duration::from_secs(30);
 
 pub fn run() {
     let broker = Broker::start(Settings::default()).unwrap();
-    let ([sign, verify], [seal, open]) = (bare_signatures(), bare_frames());
+    let ([sign, verify], [seal, open]) = (bare_signatures(), bare_frames(true));
     println!("Freelay: 64 bytes, reliable, in bursts of {BURST}; µs for each message");
     println!("{:18}{:>12}{:>14}{:>10}{:>8}", "", "all threads", "game's thread", "bare", "ratio");
     for (name, private, sends, bare, what) in [
@@ -36,6 +36,10 @@ pub fn run() {
         let [all, game] = measure(&broker, private, sends);
         println!("{name:18}{all:12.2}{game:14.2}{bare:10.2}{:8.2}  {what}", all / bare);
     }
+    let [seal, open] = bare_frames(false);
+    println!(
+        "with both ends in one thread, which never sleeps, the bare work is {seal:.2} to send and {open:.2} to receive"
+    );
     println!("{:32}{:>10}{:>10}{:>10}", "µs, on loopback", "median", "99%", "99.9%");
     for (name, direct) in [("relay", false), ("direct", true)] {
         for (how, reliable) in [("unreliable", false), ("reliable", true)] {
@@ -75,26 +79,44 @@ fn bare_signatures() -> [f64; 2] {
     ]
 }
 
-fn bare_frames() -> [f64; 2] {
+/// The cost of sealing and writing a burst, and of reading and opening it. With `apart`, each end has a thread that
+/// sleeps between bursts, as the ends of a real connection do.
+fn bare_frames(apart: bool) -> [f64; 2] {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let mut sender = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
     sender.set_nodelay(true).unwrap();
     let (mut receiver, _) = listener.accept().unwrap();
-    let (mut key, mut frames, mut plain) = (FrameKey::new(&[1; 32], &"t".repeat(72)), Vec::new(), Vec::new());
-    let mut totals = [Duration::ZERO; 2];
-    for burst in 0..BURSTS {
-        totals[0] += cpu_time(|| {
-            frames.clear();
-            (0..BURST).for_each(|n| key.seal(&mut frames, FrameType::RELIABLE, (burst * BURST + n) as u64, &PAYLOAD));
-            sender.write_all(&frames).unwrap();
-        });
-        totals[1] += cpu_time(|| {
-            plain.clear();
-            receiver.read_exact(&mut frames).unwrap();
-            frames.chunks(frames.len() / BURST).for_each(|frame| _ = key.open(&mut plain, frame).unwrap());
-        });
+    let [mut sealing, mut opening] = [(); 2].map(|()| FrameKey::new(&[1; 32], &"t".repeat(72)));
+    let (mut frames, mut plain, (arrived, has_arrived)) = (Vec::new(), Vec::new(), channel());
+    sealing.seal(&mut frames, FrameType::RELIABLE, 0, &PAYLOAD);
+    let mut received = frames.repeat(BURST);
+    let mut send = |burst| {
+        frames.clear();
+        (0..BURST).for_each(|n| sealing.seal(&mut frames, FrameType::RELIABLE, (burst * BURST + n) as u64, &PAYLOAD));
+        sender.write_all(&frames).unwrap();
+    };
+    let mut take = || {
+        plain.clear();
+        receiver.read_exact(&mut received).unwrap();
+        received.chunks(received.len() / BURST).for_each(|frame| _ = opening.open(&mut plain, frame).unwrap());
+    };
+    if !apart {
+        let burst =
+            |[sending, taking]: [Duration; 2], n| [sending + cpu_time(|| send(n)), taking + cpu_time(&mut take)];
+        return (0..BURSTS).fold([Duration::ZERO; 2], burst).map(each);
     }
-    totals.map(each)
+    std::thread::scope(|scope| {
+        let take_burst = move |_| {
+            take();
+            arrived.send(()).unwrap();
+        };
+        let taking = scope.spawn(|| cpu_time(|| (0..BURSTS).for_each(take_burst)));
+        let send_burst = |burst| {
+            send(burst);
+            has_arrived.recv_timeout(GIVE_UP).unwrap();
+        };
+        [cpu_time(|| (0..BURSTS).for_each(send_burst)), taking.join().unwrap()].map(each)
+    })
 }
 
 fn join(broker: &Broker, no_thread: bool) -> FreelayClient {

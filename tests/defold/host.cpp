@@ -101,13 +101,6 @@ static int Now(lua_State *L) {
     return 1;
 }
 
-static int ThreadTime(lua_State *L) {
-    timespec time;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-    lua_pushnumber(L, static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9);
-    return 1;
-}
-
 static int Sleep(lua_State *L) {
     std::this_thread::sleep_for(std::chrono::duration<double>(luaL_checknumber(L, 1)));
     return 0;
@@ -115,7 +108,7 @@ static int Sleep(lua_State *L) {
 
 int main(int count, char **arguments) {
     static const luaL_Reg functions[] = {
-        {"frame", Frame}, {"enter", Enter}, {"now", Now}, {"thread_time", ThreadTime}, {"sleep", Sleep}, {},
+        {"frame", Frame}, {"enter", Enter}, {"now", Now}, {"sleep", Sleep}, {},
     };
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (int boot = 1;; boot++) {

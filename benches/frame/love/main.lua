@@ -32,6 +32,7 @@ function love.load(arguments)
 
 	local times, ticks = {}, 0
 	while #times < MEASURED_TICKS do
+		now()
 		local start = now()
 		realtime:update()
 		if reads_columns then

@@ -55,6 +55,7 @@ pub fn default_features() -> Result<Vec<String>> {
 }
 
 /// The library and the sandbox, built.
+#[derive(Clone)]
 pub struct Build {
     pub shared_library: PathBuf,
     pub static_library: PathBuf,

@@ -14,14 +14,13 @@ pub fn compile(build: &cargo::Build) -> Result<PathBuf> {
 
 pub fn run(args: &[String]) -> Result {
     let [] = options(args, [])?;
-    let build = cargo::release()?;
+    let build = super::shipped()?;
     let game = compile(build)?;
     println!("| read as | entities | C, µs | C++, µs | times C |");
     println!("| --- | --: | --: | --: | --: |");
     for entities in [40, 400, 4_000] {
         let sandbox = Sandbox::start_on(build, ["--mended".to_owned(), format!("--entities={entities}")])?;
-        // Cargo points this at the debug library, and it would win over the program's own path.
-        let printed = command(&game).env_remove("LD_LIBRARY_PATH").arg(&sandbox.url).read()?;
+        let printed = super::measured(&mut command(&game)).arg(&sandbox.url).read()?;
         let times = printed.lines().map(|line| Ok(line.parse()?)).collect::<Result<Vec<f64>>>()?;
         for (way, pair) in ["columns", "events"].into_iter().zip(times.chunks_exact(2)) {
             println!("| {way} | {entities} | {:.1} | {:.1} | {:.2} |", pair[0], pair[1], pair[1] / pair[0]);

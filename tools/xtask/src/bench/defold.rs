@@ -1,10 +1,10 @@
 //! Runs one Defold game in the tests' host, on each Lua, against a sandbox in another process.
 
+use crate::Result;
 use crate::defold::{Game, LUAS, shared_link};
 use crate::sandbox::Sandbox;
 use crate::shell::Run;
 use crate::task::options;
-use crate::{Result, cargo};
 
 const ROWS: [(&str, &str, u32); 4] =
     [("handlers", "json", 400), ("handlers", "binary", 400), ("columns", "binary", 400), ("handlers", "binary", 40)];
@@ -15,7 +15,7 @@ pub fn run(args: &[String]) -> Result {
         println!("defold is not run: it needs Linux, and the libraries of Lua 5.1 and LuaJIT");
         return Ok(());
     }
-    let (build, game) = (cargo::release()?, Game::new("bench", &["benches/defold"])?);
+    let (build, game) = (super::shipped()?, Game::new("bench", &["benches/defold"])?);
     let (objects, [library, rpath]) = (game.compile(&["-O2"])?, shared_link(&build.shared_library));
     println!("| Lua | the game reads | wire | entities | in the frame, µs | garbage, bytes | entities read |");
     println!("| --- | --- | --- | --: | --: | --: | --: |");
@@ -23,7 +23,8 @@ pub fn run(args: &[String]) -> Result {
         let host = game.link(&objects, lua, &[&library, &rpath])?;
         for (style, wire, entities) in ROWS {
             let sandbox = Sandbox::start_on(build, [format!("--entities={entities}")])?;
-            let cells = game.command(&host, "bench.lua")?.args([&sandbox.url, style, wire]).read()?;
+            let cells =
+                super::measured(&mut game.command(&host, "bench.lua")?).args([&sandbox.url, style, wire]).read()?;
             println!("| {name} | {style} | {wire} | {entities} | {} |", cells.trim());
         }
     }

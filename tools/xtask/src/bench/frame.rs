@@ -5,9 +5,9 @@ use std::process::Command;
 use crate::c::{Link, program_on};
 use crate::csharp::{Build, Runtime, files};
 use crate::sandbox::Sandbox;
-use crate::shell::{Run, command, has_tool};
+use crate::shell::{command, has_tool};
 use crate::task::options;
-use crate::{Result, cargo, love};
+use crate::{Result, love};
 
 pub fn run(args: &[String]) -> Result {
     let [] = options(args, [])?;
@@ -15,7 +15,7 @@ pub fn run(args: &[String]) -> Result {
         println!("frame is not run: it needs Linux, love, dotnet and mono");
         return Ok(());
     }
-    let native = cargo::release()?;
+    let native = super::shipped()?;
     let sources = ["-O2", "-D_GNU_SOURCE", "benches/frame/frame.c", "tests/c/support.c"];
     let mut in_love = love::isolated("love")?;
     in_love.arg(love::game("frame", &["benches/love", "benches/frame/love"], native)?);
@@ -28,15 +28,17 @@ pub fn run(args: &[String]) -> Result {
     println!("| --- | --: | --: | --: | --: | --: | --: | --: | --: |");
     for (way, entities) in ["columns", "events"].into_iter().flat_map(|way| [40, 400, 4_000].map(|count| (way, count)))
     {
-        let time = |game: &Command| -> Result<f64> {
-            let sandbox = Sandbox::start_on(native, ["--mended".to_owned(), format!("--entities={entities}")])?;
+        let options = ["--mended".to_owned(), format!("--entities={entities}")];
+        let sandboxes = games.iter().map(|_| Sandbox::start_on(native, &options)).collect::<Result<Vec<_>>>()?;
+        let run = |(game, sandbox): (&Command, &Sandbox)| {
             let mut run = command(game.get_program());
             run.args(game.get_args()).args([&sandbox.url, way]);
             run.envs(game.get_envs().filter_map(|(name, value)| Some((name, value?))));
-            // Cargo points this at the debug library. .NET would still be running its first, unoptimised code.
-            Ok(run.env_remove("LD_LIBRARY_PATH").env("DOTNET_TieredCompilation", "0").read()?.trim().parse()?)
+            // .NET would still be running its first, unoptimised code.
+            run.env("DOTNET_TieredCompilation", "0");
+            run
         };
-        let times = games.iter().map(time).collect::<Result<Vec<_>>>()?;
+        let times = super::together(games.iter().zip(&sandboxes).map(run).collect())?.concat();
         let others: String = times[1..].iter().map(|time| format!(" {time:.1} | {:.2} |", time / times[0])).collect();
         println!("| {way} | {entities} | {:.1} |{others}", times[0]);
     }

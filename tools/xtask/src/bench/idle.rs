@@ -18,7 +18,7 @@ pub fn run(args: &[String]) -> Result {
         println!("idle is not run: it needs Linux with glibc, to weigh the heap");
         return Ok(());
     }
-    let (build, certificate) = (cargo::release()?, scratch("bench")?.join("ca.pem"));
+    let (build, certificate) = (super::shipped()?, scratch("bench")?.join("ca.pem"));
     let sandbox = Sandbox::start_on(build, [format!("--tls={}", certificate.display())])?;
     let broker = Sandbox::start_on(build, ["broker"])?;
     command(compile(build)?).arg(&sandbox.url).arg(certificate).arg(&broker.url).run()

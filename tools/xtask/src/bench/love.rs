@@ -6,9 +6,9 @@ mod plot;
 use std::path::Path;
 
 use crate::sandbox::Sandbox;
-use crate::shell::{Run, copy_folder, has_tool, root};
+use crate::shell::{copy_folder, has_tool, root};
 use crate::task::options;
-use crate::{Result, cargo, love};
+use crate::{Result, love};
 
 const GAME: &[&str] = &["benches/love"];
 /// The names are those of benches/love/work.lua. The numbers are the entities in the world, for the work that joins it.
@@ -41,7 +41,7 @@ pub fn run(args: &[String]) -> Result {
     if let Some(peer) = peer.as_ref().filter(|peer| !peer.is_dir()) {
         return Err(format!("--peer takes a checkout of the official SDK, and there is no {}", peer.display()).into());
     }
-    let build = cargo::release()?;
+    let build = super::shipped()?;
     let (ours, official) = (love::game("bench", GAME, build)?, love::bare_game("bench-peer", GAME)?);
     peer.iter().try_for_each(|peer| copy_folder(peer, &official.join("asobi")))?;
 
@@ -49,19 +49,27 @@ pub fn run(args: &[String]) -> Result {
     println!("| --- | --: | --- | --: | --: | --: | --: |");
     let mut groups = Vec::new();
     for &(work, entities) in ROWS {
-        let measure = |name: &str, game: &Path| -> Result<Vec<f64>> {
+        let mut runs = vec![("Tickwire", &ours, work)];
+        runs.extend(peer.is_some().then_some(("official", &official, work)));
+        runs.extend((entities > 0).then_some(("none", &ours, "none")));
+        let (mut sandboxes, mut games) = (Vec::new(), Vec::new());
+        for &(_, game, work) in &runs {
             let sandbox = Sandbox::start_on(build, [SWITCHES, &format!("--entities={entities}")])?;
             let port = sandbox.url.rsplit(':').next().unwrap_or_default();
             super::pusher::start(port.parse()?, work);
-            let output = love::isolated("love")?.arg(game).args([port, work]).read()?;
-            let figures = output.split_whitespace().map(str::parse).collect::<std::result::Result<Vec<f64>, _>>()?;
+            let mut love = love::isolated("love")?;
+            love.arg(game).args([port, work, &entities.to_string()]);
+            games.push(love);
+            sandboxes.push(sandbox);
+        }
+        let figures = super::together(games)?;
+        for ((name, ..), figures) in runs.iter().zip(&figures) {
             let cells: String = figures.iter().map(|figure| format!(" {figure:.0} |")).collect();
             println!("| {work} | {entities} | {name} |{cells}");
-            Ok(figures)
-        };
-        let own = measure("Tickwire", &ours)?;
-        if peer.is_some() {
-            let other = measure("official", &official)?;
+        }
+        if let [own, other, ..] = &figures[..]
+            && peer.is_some()
+        {
             println!("| | | ratio | {:.1} | {:.1} | | |", other[0] / own[0], other[1] / own[1]);
             let bars = [other, own].map(|figures| [figures[0], figures[1]]);
             groups.extend((entities > 0).then(|| (format!("{work}, {entities}"), bars.to_vec())));

@@ -1,4 +1,4 @@
-//! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on the release build. Each prints a Markdown table.
+//! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on optimised builds. Each prints a Markdown table.
 
 pub mod cpp;
 mod defold;
@@ -9,6 +9,10 @@ mod pusher;
 mod sizes;
 pub mod sockets;
 
+use std::process::Command;
+use std::sync::OnceLock;
+
+use crate::package::target::Target;
 use crate::shell::Run;
 use crate::task::{Task, dispatch};
 use crate::{Result, cargo};
@@ -34,6 +38,35 @@ const GROUPS: &[Task] = &[
     Task { name: "idle", about: "the wake-ups and memory of a client with nothing to do", run: idle::run },
     Task { name: "sizes", about: "the shipped shared library, as each feature is added", run: sizes::run },
 ];
+
+/// The release build, with the libraries that packages ship in place of its own.
+fn shipped() -> Result<&'static cargo::Build> {
+    static BUILD: OnceLock<cargo::Build> = OnceLock::new();
+    if let Some(build) = BUILD.get() {
+        return Ok(build);
+    }
+    let (release, libraries) = (cargo::release()?.clone(), Target::host().libraries()?);
+    let shared_library = libraries.shared.ok_or("this platform has no shared library")?;
+    Ok(BUILD.get_or_init(|| cargo::Build { shared_library, static_library: libraries.archive, ..release }))
+}
+
+/// Cargo points this path at the debug library, and it would win over the program's own.
+fn measured(program: &mut Command) -> &mut Command {
+    program.env_remove("LD_LIBRARY_PATH")
+}
+
+/// Runs programs side by side, so that a busy host slows them alike, and gives the numbers that each printed. They
+/// sleep through most of every frame, and so seldom meet.
+fn together(programs: Vec<Command>) -> Result<Vec<Vec<f64>>> {
+    let numbers = |mut program: Command| -> Result<Vec<f64>> {
+        measured(&mut program).read()?.split_whitespace().map(|number| Ok(number.parse()?)).collect()
+    };
+    std::thread::scope(|scope| {
+        let start = |program| scope.spawn(move || numbers(program).map_err(|error| error.to_string()));
+        let running: Vec<_> = programs.into_iter().map(start).collect();
+        running.into_iter().map(|one| Ok(one.join().map_err(|_| "a benchmark's thread panicked")??)).collect()
+    })
+}
 
 fn in_rust(group: &str) -> Result {
     cargo::workspace("bench").args(["--bench", "speed", "--", group]).run()

@@ -18,14 +18,13 @@ pub fn run(args: &[String]) -> Result {
         println!("sockets is not run: it needs Linux with glibc, to count allocations");
         return Ok(());
     }
-    let (build, certificate) = (cargo::release()?, scratch("bench")?.join("ca.pem"));
+    let (build, certificate) = (super::shipped()?, scratch("bench")?.join("ca.pem"));
     let client = compile(build)?;
     let row = |wire: &str, entities: u32, tls: bool| {
         let mut options = vec!["--mended".to_owned(), format!("--entities={entities}")];
         options.extend(tls.then(|| format!("--tls={}", certificate.display())));
         let sandbox = Sandbox::start_on(build, options)?;
-        // Cargo points this at the debug library, and it would win over the program's own path.
-        command(&client).env_remove("LD_LIBRARY_PATH").arg(&sandbox.url).arg(&certificate).arg(wire).run()
+        super::measured(&mut command(&client)).arg(&sandbox.url).arg(&certificate).arg(wire).run()
     };
     println!(
         "| wire | entities | ticks a second | in poll, µs | longest poll, µs | all threads, µs | allocations | poses |"
