@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use serde_json::{Value as Json, json};
-use tickwire::asobi::{Decoder, Input, InputKind, Settings, Switch};
+use tickwire::asobi::{Decoder, Inbound, Input, InputKind, Settings, Source, Switch};
 use tickwire::value::Payload;
 use tickwire::world::{MotionSettings, SmoothedField};
 use tickwire_sandbox::asobi::wire::{self, Frame, Op, Pose, PoseRecord, Record, opcode};
@@ -130,8 +130,9 @@ fn raw(game: &mut Game, bytes: &[u8], is_binary: bool) {
     in_proportion(bytes, 256, 16 << 10, || {
         let mut decoder = Decoder::default();
         let inbound = if is_binary { decoder.binary(bytes) } else { decoder.text(&text) };
-        is_malformed = matches!(inbound, tickwire::asobi::Inbound::Malformed(_));
+        is_malformed = matches!(inbound, Inbound::Malformed(_));
     });
+    assert_eq!(tick_in(&text, false), tick_in(&text, true), "a JSON tick reads the same with and without nodes");
     game.poll();
     let before = game.watcher.entities.clone();
     if is_binary {
@@ -141,6 +142,15 @@ fn raw(game: &mut Game, bytes: &[u8], is_binary: bool) {
     }
     game.poll();
     assert!(!is_malformed || game.watcher.entities == before);
+}
+
+fn tick_in(text: &str, makes_tick_nodes: bool) -> Option<String> {
+    let mut decoder = Decoder::default();
+    decoder.makes_tick_nodes = makes_tick_nodes;
+    let Inbound::Tick(frame, Source::Text(raw, _)) = decoder.text(text) else { return None };
+    let fields = |record| frame.fields(record).map(|(name, value)| (frame.names.name(name), value)).collect::<Vec<_>>();
+    let records: Vec<_> = frame.records().iter().map(|record| (record.op, frame.id(record), fields(record))).collect();
+    Some(format!("{:?}", (frame.zone, frame.kind, frame.tick, records, raw)))
 }
 
 pub fn motion(tape: &mut Tape) -> Option<MotionSettings> {

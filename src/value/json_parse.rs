@@ -19,43 +19,28 @@ impl Payload {
         self.parse(json.as_bytes(), |payload, parser, first| payload.value(parser, first, 0))
     }
 
-    /// Like [`load_json`](Self::load_json), but `read` takes one member of the outermost object. See
-    /// [`value_apart`](Self::value_apart).
+    /// Like [`load_json`](Self::load_json), but `read` takes one member of the outermost object, which leaves a null.
+    /// Returns that member's text, which is empty if there is none.
     #[cfg(feature = "asobi")]
     pub(crate) fn load_json_apart<'a>(
         &mut self,
         json: &'a [u8],
         key: &str,
-        read: impl FnMut(&mut Jiter<'a>, Peek) -> Parsed,
+        mut read: impl FnMut(&mut Jiter, Peek) -> Parsed,
     ) -> Result<&'a [u8]> {
-        self.parse(json, |payload, parser, first| payload.value_apart(parser, first, 0, key, read))
-    }
-
-    /// Adds a value. If it is an object, `read` takes the first member with this key, which leaves a null. Returns that
-    /// member's text, which is empty if there is none.
-    #[cfg(feature = "asobi")]
-    #[inline]
-    pub(crate) fn value_apart<'a>(
-        &mut self,
-        parser: &mut Jiter<'a>,
-        first: Peek,
-        depth: usize,
-        key: &str,
-        mut read: impl FnMut(&mut Jiter<'a>, Peek) -> Parsed,
-    ) -> Parsed<&'a [u8]> {
         let mut text: &[u8] = &[];
-        if first != Peek::Object {
-            return self.value(parser, first, depth).map(|()| text);
-        }
-        self.object(parser, |payload, parser, first| {
-            if !text.is_empty() || payload.last().as_bytes() != Some(key.as_bytes()) {
-                return payload.value(parser, first, depth + 1);
-            }
-            let start = parser.current_index();
-            read(parser, first)?;
-            text = parser.slice_to_current(start);
-            payload.push_null();
-            Ok(())
+        self.parse(json, |payload, parser, first| match first {
+            Peek::Object => payload.object(parser, |payload, parser, first| {
+                if !text.is_empty() || payload.last().as_bytes() != Some(key.as_bytes()) {
+                    return payload.value(parser, first, 1);
+                }
+                let start = parser.current_index();
+                read(parser, first)?;
+                text = &json[start..parser.current_index()];
+                payload.push_null();
+                Ok(())
+            }),
+            _ => payload.value(parser, first, 0),
         })?;
         Ok(text)
     }
@@ -76,16 +61,12 @@ impl Payload {
         self
     }
 
-    fn parse<'a, T>(
-        &mut self,
-        json: &'a [u8],
-        read: impl FnOnce(&mut Self, &mut Jiter<'a>, Peek) -> Parsed<T>,
-    ) -> Result<T> {
+    fn parse(&mut self, json: &[u8], read: impl FnOnce(&mut Self, &mut Jiter, Peek) -> Parsed) -> Result<()> {
         self.clear();
         // The parser unescapes texts in a buffer. This one is idle, and outlives the call.
         let mut parser = Jiter::with_tape(json, std::mem::take(&mut self.raw));
         let parsed = parser.peek().map_err(Fault::from).and_then(|first| read(self, &mut parser, first));
-        let outcome = parsed.and_then(|read| Ok(parser.finish().map(|()| read)?)).map_err(|fault| {
+        let outcome = parsed.and_then(|()| Ok(parser.finish()?)).map_err(|fault| {
             self.clear();
             let at = parser.current_position();
             match *fault.0 {
@@ -132,11 +113,7 @@ impl Payload {
     }
 
     #[inline]
-    fn object<'a>(
-        &mut self,
-        parser: &mut Jiter<'a>,
-        mut value: impl FnMut(&mut Self, &mut Jiter<'a>, Peek) -> Parsed,
-    ) -> Parsed {
+    fn object(&mut self, parser: &mut Jiter, mut value: impl FnMut(&mut Self, &mut Jiter, Peek) -> Parsed) -> Parsed {
         let (opened, mut len, mut next) = (self.open(Kind::Object), 0, parser.known_object()?);
         while let Some(key) = next {
             self.push_text(key);
@@ -158,7 +135,7 @@ enum Cause {
 /// Boxed, so that a result fits a register.
 pub(crate) struct Fault(Box<Cause>);
 
-pub(crate) type Parsed<T = ()> = std::result::Result<T, Fault>;
+type Parsed<T = ()> = std::result::Result<T, Fault>;
 
 impl From<JiterError> for Fault {
     #[cold]

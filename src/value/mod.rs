@@ -8,7 +8,7 @@ mod variant;
 
 pub use change::FieldChange;
 #[cfg(feature = "asobi")]
-pub(crate) use json_parse::{Number, Parsed, number};
+pub(crate) use json_parse::{Number, number};
 #[cfg(feature = "asobi")]
 pub(crate) use json_write::unwritable;
 pub use payload::Payload;

@@ -31,6 +31,18 @@ pub enum FrameKind {
     Leave,
 }
 
+impl FrameKind {
+    /// The kind of a zone's frame. A keyframe must have a place in the sequence.
+    #[inline]
+    pub fn of(seq: Option<u64>, is_keyframe: bool) -> Option<Self> {
+        match (seq, is_keyframe) {
+            (Some(seq), true) => Some(Self::Keyframe(seq)),
+            (Some(seq), false) => Some(Self::Delta(seq)),
+            (None, _) => (!is_keyframe).then_some(Self::Leave),
+        }
+    }
+}
+
 /// What a record does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {

@@ -66,6 +66,7 @@ impl Standing {
 
 impl Holding {
     /// Sets fields that are plain, keep their type, and are where `hints` says. At any other it stops, and returns false.
+    /// The tick must be the newest of its zone's.
     #[inline(always)]
     pub fn update_in_place(&mut self, own: &mut [Cell], tick: u64, cells: &[Cell], hints: &[u16]) -> bool {
         let mut changed = self.changed;
@@ -77,7 +78,7 @@ impl Holding {
             }
             changed |= bit(at);
         }
-        (self.changed, self.updated) = (changed, self.updated.max(tick));
+        (self.changed, self.updated) = (changed, tick);
         true
     }
 

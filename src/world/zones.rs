@@ -187,7 +187,8 @@ impl World {
         let wait_until = waits.then(|| now + self.crossing_wait);
         let mut applied = Applied::InOrder;
         let mut records = frame.records().iter();
-        while let Some(record) = match frame.has_slots {
+        let has_runs = frame.has_slots && frame.tick >= self.zones[zone as usize].mark;
+        while let Some(record) = match has_runs {
             true => {
                 update_in_place(&mut self.registry, &self.zones[zone as usize].slots, &self.hints, frame, &mut records)
             }

@@ -65,7 +65,29 @@ fn what_is_not_json_or_nests_too_deep_is_refused_wherever_it_is() {
 }
 
 #[test]
+fn odd_members_of_a_tick_mean_the_same_either_way() {
+    let tick = |members: &str| decoded(&format!(r#"{{"payload":{{{members}}},"type":"world.tick"}}"#));
+    let usual = r#""tick":7,"updates":[{"op":"r","id":"a"}],"zone":[1,2]"#;
+    for (more, expected) in [
+        (r#""frame_seq":2,"kf":true"#, "Keyframe(2); Remove a"),
+        (r#""frame_seq":2,"kf":1,"new":{"a":[1]}"#, "Delta(2); Remove a"),
+        (r#""frame_seq":2,"frame_seq":3,"updates":[],"zone":[3,4]"#, "Delta(2); Remove a"),
+        (r#""frame_seq":null"#, "Leave; Remove a"),
+        (r#""kf":true"#, "a world.tick has a bad frame_seq in Some(Grid(1, 2))"),
+        (r#""frame_seq":-1"#, "a world.tick has a bad frame_seq in Some(Grid(1, 2))"),
+        (r#""frame_seq":2.0"#, "a world.tick has a bad frame_seq in Some(Grid(1, 2))"),
+    ] {
+        assert_eq!(tick(&format!("{usual},{more}")), expected);
+    }
+    for zone in ["[]", "[1]", "[1,2,3]", "[1,2.5]", "[1,2147483648]", "null"] {
+        assert_eq!(tick(&format!(r#""zone":{zone},"tick":7,"updates":[]"#)), "a world.tick has no zone in None");
+    }
+    assert!(tick(r#""zone":[1,2],"tick":7"#).starts_with("a world.tick has no updates"));
+}
+
+#[test]
 fn a_message_that_only_ends_like_a_tick_keeps_its_payload() {
-    let text = r#"{"type":"game.own","payload":{"updates":[{"op":"u","id":"a"}]},"type":"world.tick"}"#;
-    assert_eq!(decoded(text), r#"game.own {"updates":[{"op":"u","id":"a"}]}"#);
+    let payload = r#"{"tick":7,"updates":[{"op":"u","id":"a"}],"zone":[1,2]}"#;
+    let text = format!(r#"{{"payload":{payload},"type":"game.own","type":"world.tick"}}"#);
+    assert_eq!(decoded(&text), format!("game.own {payload}"));
 }

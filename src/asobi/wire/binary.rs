@@ -35,12 +35,8 @@ fn address(reader: &mut Reader) -> Result<(bool, ZoneId), &'static str> {
 
 fn body(mut reader: Reader, sequenced: bool, zone: ZoneId, frame: &mut Frame) -> Result<(), &'static str> {
     let (seq, keyframe, tick) = (reader.u64()?, reader.u8()?, reader.u64()?);
-    let kind = match (sequenced, keyframe) {
-        (false, 0) => FrameKind::Leave,
-        (true, 0) => FrameKind::Delta(seq),
-        (true, 1) => FrameKind::Keyframe(seq),
-        _ => return Err("a binary frame has a bad keyframe flag"),
-    };
+    let kind = FrameKind::of(sequenced.then_some(seq), keyframe == 1).filter(|_| keyframe <= 1);
+    let kind = kind.ok_or("a binary frame has a bad keyframe flag")?;
     frame.start(true);
     (frame.zone, frame.kind, frame.tick) = (zone, kind, tick);
 

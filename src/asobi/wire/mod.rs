@@ -2,6 +2,8 @@
 
 mod binary;
 mod json;
+mod json_stream;
+mod json_update;
 mod reader;
 
 use jiter::Jiter;
@@ -51,6 +53,7 @@ pub enum Inbound<'a> {
 pub struct Decoder {
     /// Whether JSON ticks are parsed to nodes, which raw ticks need. Otherwise they are made under the session's lock.
     pub makes_tick_nodes: bool,
+    stream: json_stream::TickStream,
     envelope: Payload,
     message: Message,
     frame: Frame,
@@ -85,41 +88,26 @@ impl Decoder {
     /// Decodes a text message.
     pub fn text<'a>(&'a mut self, text: &'a str) -> Inbound<'a> {
         self.note_size(text.len());
-        // The type may come last, so this is a guess, which only decides how the message is first read.
-        let looks_like_tick =
-            text.ends_with(r#","type":"world.tick"}"#) || text.starts_with(r#"{"type":"world.tick","#);
-        self.read_text(text, looks_like_tick && !self.makes_tick_nodes)
-    }
-
-    /// With `as_tick`, the payload's updates go straight into the frame, and have no nodes.
-    fn read_text<'a>(&'a mut self, text: &'a str, as_tick: bool) -> Inbound<'a> {
+        if !self.makes_tick_nodes
+            && let Some(raw) = self.stream.decode(text, &mut self.frame)
+        {
+            return Inbound::Tick(&self.frame, Source::Text(raw, None));
+        }
         let malformed = |cause| Inbound::Malformed(Malformed { cause, zone: None });
-        let (Self { envelope, message: Message { payload, .. }, frame, .. }, mut updates) =
-            (&mut *self, json::NO_UPDATES);
+        let payload = &mut self.message.payload;
         payload.clear();
-        let parsed = envelope.load_json_apart(text.as_bytes(), "payload", |parser, first| {
-            let read =
-                |parser: &mut Jiter, first| json::updates_from_text(parser, first, frame).map(|read| updates = read);
-            match as_tick {
-                true => payload.value_apart(parser, first, 1, "updates", read).map(drop),
-                false => payload.value(parser, first, 1),
-            }
-        });
-        let Ok(raw) = parsed else { return malformed("a text message is not JSON, or nests more than 127 deep") };
-        let name = self.envelope.root().get("type");
-        if name.as_bytes() == Some(b"world.tick") {
-            let (payload, frame) = (&self.message.payload, &mut self.frame);
-            let updates = if as_tick { updates } else { json::updates_from_nodes(payload.root(), frame) };
-            return match json::finish_tick(payload.root(), updates, frame) {
-                Ok(()) => Inbound::Tick(frame, Source::Text(raw, (!as_tick).then_some(payload))),
+        let read = |parser: &mut Jiter, first| payload.value(parser, first, 1);
+        let Ok(raw) = self.envelope.load_json_apart(text.as_bytes(), "payload", read) else {
+            return malformed("a text message is not JSON, or nests more than 127 deep");
+        };
+        let envelope = self.envelope.root();
+        let Some(name) = envelope.get("type").as_str() else { return malformed("a text message has no type") };
+        if name == "world.tick" {
+            return match json::decode_tick(self.message.payload.root(), &mut self.frame) {
+                Ok(()) => Inbound::Tick(&self.frame, Source::Text(raw, Some(&self.message.payload))),
                 Err(malformed) => Inbound::Malformed(malformed),
             };
         }
-        if as_tick {
-            return self.read_text(text, false);
-        }
-        let envelope = self.envelope.root();
-        let Some(name) = envelope.get("type").as_str() else { return malformed("a text message has no type") };
         let has_updates =
             name == "match.state" && json::decode_match_state(self.message.payload.root(), &mut self.frame);
         name.clone_into(&mut self.message.name);
