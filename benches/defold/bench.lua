@@ -4,7 +4,7 @@
 local asobi = require("asobi.client")
 
 local url, style, wire = ...
-local WARM_UP_SECONDS, SECONDS, TICKS_A_SECOND = 2, 6, 20
+local WARM_UP_SECONDS, SECONDS, TICKS_A_SECOND = 10, 6, 20
 
 local client = asobi.create({ url = url, registry = style == "handlers", save_refresh_token = false })
 local realtime, sprites, reads = client.realtime, {}, 0
@@ -56,4 +56,4 @@ collectgarbage("stop")
 local kilobytes, ticks = collectgarbage("count"), SECONDS * TICKS_A_SECOND
 local busy = play(SECONDS)
 local garbage = (collectgarbage("count") - kilobytes) * 1024
-print(("%.0f | %.0f | %.0f"):format(busy * 1e6 / ticks, garbage / ticks, reads / ticks))
+print(busy * 1e6 / ticks, garbage / ticks, reads / ticks)

@@ -10,7 +10,7 @@ using StandIn;
 /// <summary>The C# side of <c>cargo xtask bench frame</c>: the same game as frame.c.</summary>
 static class Frame
 {
-    const int WarmUpTicks = 50, MeasuredTicks = 100;
+    const int WarmUpTicks = 200, MeasuredTicks = 100;
 
     static double _sum;
 

@@ -3,7 +3,7 @@
 
 #include "../../tests/c/support.h"
 
-#define WARM_UP_TICKS 50
+#define WARM_UP_TICKS 200
 #define MEASURED_TICKS 100
 
 static double sum;

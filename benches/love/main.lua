@@ -6,7 +6,8 @@
 local asobi = require("asobi")
 local work = require("work")
 
-local WARM_UP_SECONDS, SECONDS, GARBAGE_SECONDS, TICKS_A_SECOND = 2, 6, 1, 20
+-- At 20 ticks a second, LuaJIT goes on compiling for several seconds.
+local WARM_UP_SECONDS, SECONDS, GARBAGE_SECONDS, TICKS_A_SECOND = 10, 6, 1, 20
 local FRAMES_A_TICK = 60 / TICKS_A_SECOND
 local now = love.timer.getTime
 

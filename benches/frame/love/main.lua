@@ -2,7 +2,7 @@
 
 local asobi = require("asobi")
 
-local WARM_UP_TICKS, MEASURED_TICKS = 50, 100
+local WARM_UP_TICKS, MEASURED_TICKS = 200, 100
 local now = love.timer.getTime
 
 function love.load(arguments)

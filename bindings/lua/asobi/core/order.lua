@@ -6,7 +6,7 @@
 
 local kinds = require("asobi.core.constants").event_kind
 
-local UPDATED, REMOVED, RAW_TICK = kinds.ENTITY_UPDATED, kinds.ENTITY_REMOVED, kinds.RAW_TICK
+local REMOVED, RAW_TICK = kinds.ENTITY_REMOVED, kinds.RAW_TICK
 local ONLY_AFTER_MESSAGES =
 	{ [kinds.ENTITY_ADDED] = true, [kinds.ENTITY_UPDATED] = true, [kinds.TICK] = true, [kinds.RECONCILE] = true }
 
@@ -31,11 +31,10 @@ local function reverse(list, first, last)
 	end
 end
 
---- Fills `order` with the indices of the batch's events, but for entity updates after the first.
+--- Fills `order` with the indices of the batch's events.
 ---@param handle tickwire.AsobiHandle
 ---@param count integer
 ---@param order integer[]
----@return integer count
 return function(handle, count, order)
 	local messages, first_in_need, index = 0, nil, 1
 	while index <= count do
@@ -58,18 +57,12 @@ return function(handle, count, order)
 		index = index + 1
 	end
 
-	local last, has_update = messages, false
 	for change = messages + 1, count do
-		local is_update = handle:head(change) == UPDATED
-		if not (is_update and has_update) then
-			last, has_update = last + 1, has_update or is_update
-			order[last] = change
-		end
+		order[change] = change
 	end
 	if first_in_need then
 		reverse(order, first_in_need, messages)
-		reverse(order, messages + 1, last)
-		reverse(order, first_in_need, last)
+		reverse(order, messages + 1, count)
+		reverse(order, first_in_need, count)
 	end
-	return last
 end

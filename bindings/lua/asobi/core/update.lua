@@ -104,7 +104,8 @@ local function poll(session)
 	session:push_fields()
 	local count = handle:poll()
 	if count > 0 then
-		session.cursor, session.count, session.had_raw_tick = 0, put_in_order(handle, count, session.order), false
+		put_in_order(handle, count, session.order)
+		session.cursor, session.count, session.had_raw_tick = 0, count, false
 		session.batches = session.batches + 1
 		dispatch(session)
 	end

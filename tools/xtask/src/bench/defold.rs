@@ -3,7 +3,6 @@
 use crate::Result;
 use crate::defold::{Game, LUAS, shared_link};
 use crate::sandbox::Sandbox;
-use crate::shell::Run;
 use crate::task::options;
 
 const ROWS: [(&str, &str, u32); 4] =
@@ -21,11 +20,16 @@ pub fn run(args: &[String]) -> Result {
     println!("| --- | --- | --- | --: | --: | --: | --: |");
     for (name, lua) in LUAS {
         let host = game.link(&objects, lua, &[&library, &rpath])?;
+        let (mut sandboxes, mut games) = (Vec::new(), Vec::new());
         for (style, wire, entities) in ROWS {
-            let sandbox = Sandbox::start_on(build, [format!("--entities={entities}")])?;
-            let cells =
-                super::measured(&mut game.command(&host, "bench.lua")?).args([&sandbox.url, style, wire]).read()?;
-            println!("| {name} | {style} | {wire} | {entities} | {} |", cells.trim());
+            let (sandbox, mut run) =
+                (Sandbox::start_on(build, [format!("--entities={entities}")])?, game.command(&host, "bench.lua")?);
+            run.args([&sandbox.url, style, wire]);
+            games.push(run);
+            sandboxes.push(sandbox);
+        }
+        for ((style, wire, entities), figures) in ROWS.into_iter().zip(super::together(games)?) {
+            println!("| {name} | {style} | {wire} | {entities} |{}", super::cells(&figures));
         }
     }
     Ok(())

@@ -64,8 +64,7 @@ pub fn run(args: &[String]) -> Result {
         }
         let figures = super::together(games)?;
         for ((name, ..), figures) in runs.iter().zip(&figures) {
-            let cells: String = figures.iter().map(|figure| format!(" {figure:.0} |")).collect();
-            println!("| {work} | {entities} | {name} |{cells}");
+            println!("| {work} | {entities} | {name} |{}", super::cells(figures));
         }
         if let [own, other, ..] = &figures[..]
             && peer.is_some()

@@ -68,6 +68,10 @@ fn together(programs: Vec<Command>) -> Result<Vec<Vec<f64>>> {
     })
 }
 
+fn cells(figures: &[f64]) -> String {
+    figures.iter().map(|figure| format!(" {figure:.0} |")).collect()
+}
+
 fn in_rust(group: &str) -> Result {
     cargo::workspace("bench").args(["--bench", "speed", "--", group]).run()
 }
