@@ -87,6 +87,21 @@ t.sandbox_test("handlers: the updates go on to whoever is then listening, when o
 	assert(raised > 0)
 end)
 
+t.sandbox_test("handlers: one that is taken out of `callbacks` hears no more of the batch", function()
+	local realtime, calls, later = t.connected(), 0, 0
+	t.enter(realtime, "crowd")
+	realtime:on("entity_updated", function()
+		calls = calls + 1
+		realtime.callbacks = {}
+		realtime:on("entity_updated", function()
+			later = later + 1
+			table.remove(realtime.callbacks.entity_updated)
+		end)
+	end)
+	t.wait(function() return calls > 0 end)
+	t.equal({ calls, later }, { 1, 1 })
+end)
+
 t.sandbox_test("handlers: an update inside each of 400 gives every event once", function()
 	local realtime, added, updates = before_the_first_entities("crowd"), {}, 0
 	realtime:on("entity_added", function(id)

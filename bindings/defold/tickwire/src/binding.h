@@ -27,8 +27,8 @@ struct Handle {
     tickwire_batch batch;
     Nulls nulls;
     bool raw_payloads;
-    // How many field names, and how many lists of them, the userdata's environment holds.
-    size_t name_count, list_count;
+    // How many field names the userdata's environment holds, and how many are in its lists of them.
+    size_t name_count, listed_names;
 };
 
 // values.cpp

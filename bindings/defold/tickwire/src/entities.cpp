@@ -7,17 +7,17 @@
 namespace tickwire_lua {
 
 // Wide entities can change in too many ways to remember them all.
-static const size_t MAX_LISTS = 8192, MAX_SMOOTHED = 8;
+static const size_t MAX_LISTED_NAMES = 131072, MAX_SMOOTHED = 8;
 
 static tickwire_asobi *Asobi(lua_State *L) { return static_cast<tickwire_asobi *>(Self(L)->object); }
 
 // Pushes the handle's environment, which has each field's name at its number plus one, and each list of those at
 // its negative number.
 static int PushNames(lua_State *L, Handle *handle) {
-    if (handle->list_count > MAX_LISTS) {
+    if (handle->listed_names > MAX_LISTED_NAMES) {
         lua_newtable(L);
         lua_setfenv(L, 1);
-        handle->name_count = handle->list_count = 0;
+        handle->name_count = handle->listed_names = 0;
     }
     lua_getfenv(L, 1);
     for (; handle->name_count < handle->batch.field_name_count; handle->name_count++) {
@@ -81,7 +81,7 @@ static void PushList(lua_State *L, Handle *handle, int names, const tickwire_upd
     lua_pushnumber(L, -lua_Number(update.list));
     lua_pushvalue(L, -2);
     lua_rawset(L, names);
-    handle->list_count++;
+    handle->listed_names += update.change_count;
 }
 
 static int ListUpdates(lua_State *L) {

@@ -16,7 +16,7 @@ local CHANGE, ENTITY, NAME, VALUE = memory.layout("tickwire_change", "entity", "
 local UPDATE, UPDATED, FIRST, COUNT, LIST =
 	memory.layout("tickwire_update", "entity", "first_change", "change_count", "list")
 --- Wide entities can change in too many ways to remember them all.
-local MAX_LISTS = 8192
+local MAX_LISTED_NAMES = 131072
 local band, rshift = bit.band, bit.rshift
 
 local lent, length = ffi.new("const tickwire_update *[1]"), ffi.new("size_t[1]")
@@ -27,7 +27,8 @@ local lent_words, length_words = memory.words(lent), memory.words(length)
 local Entities = {}
 
 function Entities:init_entities()
-	self.names, self.name_count, self.lists, self.list_count, self.changes_seen, self.updates_seen = {}, 0, {}, 0, {}, {}
+	self.names, self.name_count, self.lists, self.listed_names = {}, 0, {}, 0
+	self.changes_seen, self.updates_seen = {}, {}
 	return self
 end
 
@@ -75,7 +76,7 @@ local function new_list(self, updates, at)
 	for number = 1, updates[at + COUNT] do
 		list[number] = self.names[band(self.change_words[(first + number - 1) * CHANGE + NAME], 0xffff)]
 	end
-	self.lists[updates[at + LIST]], self.list_count = list, self.list_count + 1
+	self.lists[updates[at + LIST]], self.listed_names = list, self.listed_names + #list
 	return list
 end
 
@@ -84,8 +85,8 @@ function Entities:list_updates(entities, changes)
 	if memory.moved(self.updates_seen, lent_words, 0) then
 		self.update_words = ffi.cast("const int32_t *", lent[0])
 	end
-	if self.list_count > MAX_LISTS then
-		self.lists, self.list_count = {}, 0
+	if self.listed_names > MAX_LISTED_NAMES then
+		self.lists, self.listed_names = {}, 0
 	end
 	local updates, lists, count = self.update_words, self.lists, length_words[0]
 	for number = 1, count do

@@ -42,7 +42,7 @@ end
 --- Tells a sole handler the updates from the current one on, until it raises, or changes what is to be told or to whom.
 ---@param session asobi.Session
 local function tell_one(handler, session, list)
-	local handlers, updated, changes = session.emitter.handlers, session.updated, session.changes
+	local emitter, bound, updated, changes = session.emitter, list[1], session.updated, session.changes
 	local ids, states, batch, dismissed = session.ids, session.states, session.batches, session.dismissed
 	for told = session.told, session.updates do
 		local entity = updated[told]
@@ -50,7 +50,7 @@ local function tell_one(handler, session, list)
 		handler(ids[entity], states[entity], changes[told])
 		if session.told ~= told or session.batches ~= batch or session.dismissed ~= dismissed then
 			return
-		elseif handlers.entity_updated ~= list or list[2] then
+		elseif emitter.handlers.entity_updated ~= list or list[1] ~= bound or list[2] then
 			return
 		end
 	end
