@@ -7,7 +7,7 @@ use crate::world::{Departure, Drawn, EntityEvent, View, World};
 
 /// Spare messages beyond these are freed, so that one burst does not hold its memory for good.
 const MAX_SPARE_MESSAGES: usize = 64;
-const MAX_SPARE_BYTES: usize = 1 << 20;
+const MAX_SPARE_BYTES: usize = 2 << 20;
 const ENTRY_BYTES: usize = size_of::<Queued>() + size_of::<Message>();
 
 /// What the game reads between two polls.
@@ -119,7 +119,7 @@ impl Queue {
     pub fn take_message(&mut self, message: &mut Message) -> Box<Message> {
         let mut taken = self.spare_message();
         // The queue's limits count contents, so a small message must not carry off the buffers of a large one.
-        if message.payload.capacity() > 4 * message.payload.size() {
+        if message.payload.capacity() > 2 * message.payload.size() {
             taken.name.clone_from(&message.name);
             taken.payload.copy_from(&message.payload, message.payload.raw());
         } else {

@@ -130,7 +130,8 @@ impl Exchange {
                     return Err(NetError::too_large("a response", self.limit));
                 }
                 // Doubling from the size of the first read could end at nearly twice the limit.
-                self.body.reserve_exact((self.body.len() + made).next_power_of_two() - self.body.len());
+                let room = (self.body.len() + made).next_power_of_two().min(self.limit);
+                self.body.reserve_exact(room - self.body.len());
                 self.body.extend_from_slice(&decoded[..made]);
                 (used, call.can_proceed() && !ends_with_connection(call))
             }

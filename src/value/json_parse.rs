@@ -187,7 +187,7 @@ mod tests {
     fn a_member_keeps_its_own_text() {
         let object = Payload::from_json(r#"{"a": {"b": 0}, "\u0062" : [1, "\n"] , "b": 2}"#).unwrap();
         let (member, alone) = (object.clone().into_member("b"), Payload::from_json(r#"[1, "\n"]"#).unwrap());
-        assert_eq!((member.nodes().len(), member.root(), member.raw()), (3, alone.root(), alone.raw()));
+        assert_eq!((member.nodes().len(), member), (3, alone));
         assert_eq!(object.into_member("c"), Payload::default());
     }
 }

@@ -6,7 +6,7 @@ use crate::{Error, Result};
 /// One value as nodes, with the bytes that it was decoded from.
 ///
 /// Build one by pushing its values depth first. Clearing keeps the memory, so a reused payload stops allocating.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub struct Payload {
     nodes: Vec<Node>,
     data: Vec<u8>,
@@ -179,6 +179,7 @@ impl Payload {
     /// Replaces the contents with nodes that a caller laid out, checking them and working out their spans.
     pub fn load_nodes(&mut self, nodes: &[Node], data: &[u8]) -> Result<()> {
         self.clear();
+        self.nodes.reserve(nodes.len());
         let mut rest = nodes.iter();
         let mut loaded = self.load_value(&mut rest, data, 0);
         if loaded.is_ok() && rest.len() > 0 {
@@ -234,6 +235,12 @@ impl From<Value<'_>> for Payload {
         let mut payload = Self::default();
         payload.push_value(value);
         payload
+    }
+}
+
+impl PartialEq for Payload {
+    fn eq(&self, other: &Self) -> bool {
+        self.root() == other.root() && self.raw == other.raw
     }
 }
 
