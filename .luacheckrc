@@ -7,7 +7,7 @@ std = "lua51"
 for folder in ("bindings/love benches/**/love examples/love tests/love tests/love_package tests/packages/love"):gmatch("%S+") do
 	files[folder] = { std = "luajit+love" }
 end
-for _, folder in ipairs({ "bindings/defold", "benches/defold", "tests/defold" }) do
+for _, folder in ipairs({ "bindings/defold", "benches/frame/defold", "tests/defold" }) do
 	files[folder] = { read_globals = { "sys", "socket", "engine" } }
 end
 

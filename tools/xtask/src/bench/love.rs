@@ -5,6 +5,7 @@ mod plot;
 
 use std::path::Path;
 
+use super::pusher;
 use crate::sandbox::Sandbox;
 use crate::shell::{copy_folder, has_tool, root};
 use crate::task::options;
@@ -56,7 +57,7 @@ pub fn run(args: &[String]) -> Result {
         for &(_, game, work) in &runs {
             let sandbox = Sandbox::start_on(build, [SWITCHES, &format!("--entities={entities}")])?;
             let port = sandbox.url.rsplit(':').next().unwrap_or_default();
-            super::pusher::start(port.parse()?, work);
+            pusher::traffic(work).iter().for_each(|ticks| pusher::start(&sandbox.url, ticks));
             let mut love = love::isolated("love")?;
             love.arg(game).args([port, work, &entities.to_string()]);
             games.push(love);
@@ -64,7 +65,8 @@ pub fn run(args: &[String]) -> Result {
         }
         let figures = super::together(games)?;
         for ((name, ..), figures) in runs.iter().zip(&figures) {
-            println!("| {work} | {entities} | {name} |{}", super::cells(figures));
+            let cells: String = figures.iter().map(|figure| format!(" {figure:.0} |")).collect();
+            println!("| {work} | {entities} | {name} |{cells}");
         }
         if let [own, other, ..] = &figures[..]
             && peer.is_some()

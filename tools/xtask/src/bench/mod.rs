@@ -1,8 +1,6 @@
 //! `cargo xtask bench [NAME...]`: the benchmarks in benches/, on optimised builds. Each prints a Markdown table.
 
-pub mod cpp;
-mod defold;
-mod frame;
+pub mod frame;
 pub mod idle;
 mod love;
 mod pusher;
@@ -22,7 +20,6 @@ const GROUPS: &[Task] = &[
     Task {
         name: "love", about: "[--peer DIR]  a tick in LÖVE, beside a checkout of the official SDK", run: love::run
     },
-    Task { name: "defold", about: "a tick through the Defold extension, on Lua 5.1 and LuaJIT", run: defold::run },
     Task { name: "merge", about: "decoding and merging a tick, in memory", run: |_| in_rust("merge") },
     Task { name: "shapes", about: "wide entities, spawning, many zones, match.state", run: |_| in_rust("shapes") },
     Task { name: "recordings", about: "the real server's traffic in ../shared", run: |_| in_rust("recordings") },
@@ -32,9 +29,8 @@ const GROUPS: &[Task] = &[
         run: |_| alone("motion"),
     },
     Task { name: "freelay", about: "sending and receiving on channels and sessions", run: |_| in_rust("freelay") },
-    Task { name: "cpp", about: "columns and events through tickwire.hpp, against C", run: cpp::run },
     Task { name: "scale", about: "time and memory at ten times the usual size", run: |_| alone("scale") },
-    Task { name: "frame", about: "columns and events through LÖVE and C#, against C", run: frame::run },
+    Task { name: "frame", about: "entities, messages and replies through every binding", run: frame::run },
     Task { name: "idle", about: "the wake-ups and memory of a client with nothing to do", run: idle::run },
     Task { name: "sizes", about: "the shipped shared library, as each feature is added", run: sizes::run },
 ];
@@ -66,10 +62,6 @@ fn together(programs: Vec<Command>) -> Result<Vec<Vec<f64>>> {
         let running: Vec<_> = programs.into_iter().map(start).collect();
         running.into_iter().map(|one| Ok(one.join().map_err(|_| "a benchmark's thread panicked")??)).collect()
     })
-}
-
-fn cells(figures: &[f64]) -> String {
-    figures.iter().map(|figure| format!(" {figure:.0} |")).collect()
 }
 
 fn in_rust(group: &str) -> Result {

@@ -9,9 +9,12 @@ pub fn run(args: &[String]) -> Result {
     let (features, mut rows) = (cargo::default_features()?, String::new());
     for count in 1..=features.len() {
         let chosen = features[..count].join(",");
-        let library = Target { features: Some(chosen.clone()), ..Target::host() }.shared_library()?;
-        rows += &format!("\n| `{chosen}` | {:.2} |", std::fs::metadata(library)?.len() as f64 / 1e6);
+        rows += &format!("\n| `{chosen}` |");
+        for profile in ["dist", "small"] {
+            let target = Target { features: Some(chosen.clone()), profile: profile.to_owned(), ..Target::host() };
+            rows += &format!(" {:.2} |", std::fs::metadata(target.shared_library()?)?.len() as f64 / 1e6);
+        }
     }
-    println!("| features | {}, MB |\n| --- | --: |{rows}", env!("TARGET"));
+    println!("| features | {}, MB | with `--profile small` |\n| --- | --: | --: |{rows}", env!("TARGET"));
     Ok(())
 }

@@ -118,5 +118,7 @@ pub fn beside_another_rust_library() -> Result {
 }
 
 pub fn benchmarks_build() -> Result {
-    [bench::sockets::compile, bench::idle::compile].iter().try_for_each(|compile| compile(cargo::debug()?).map(drop))
+    [bench::sockets::compile, bench::idle::compile, bench::frame::compile_c]
+        .iter()
+        .try_for_each(|compile| compile(cargo::debug()?).map(drop))
 }

@@ -44,7 +44,7 @@ pub fn example() -> Result {
     if drawn.lines().next() == drawn.lines().last() {
         return Err(format!("{example} never moved").into());
     }
-    crate::bench::cpp::compile(cargo::debug()?).map(drop)
+    crate::bench::frame::compile_cpp(cargo::debug()?).map(drop)
 }
 
 pub fn read_all(files: &[PathBuf]) -> Result<String> {
