@@ -67,17 +67,21 @@ void UAsobiEntities::BroadcastUpdates()
 {
 	const FGCObjectScopeGuard KeepAlive(this);
 	const tickwire::Span<tickwire_change> Changes = View().changes();
+	const tickwire::Span<tickwire_update> Updates = View().updates();
 	TArray<FString> Names;
 	// A listener may shut the client down, which leaves it with no changes.
-	for (size_t Index = 0; Index < Changes.size() && View().changes().data() == Changes.data(); Index++)
+	for (size_t Index = 0; Index < Updates.size() && View().changes().data() == Changes.data(); Index++)
 	{
-		const uint32 Handle = Changes[Index].entity;
-		Names.Add(Tickwire::ToString(View().field_name(Changes[Index].name)));
-		if (Index + 1 == Changes.size() || Changes[Index + 1].entity != Handle)
+		const tickwire_update Update = Updates[Index];
+		if (Index == 0 || Update.list != Updates[Index - 1].list)
 		{
-			OnEntityUpdated.Broadcast(Handle, GetEntityId(Handle), Names);
 			Names.Reset();
+			for (uint32 Change = 0; Change < Update.change_count; Change++)
+			{
+				Names.Add(Tickwire::ToString(View().field_name(Changes[Update.first_change + Change].name)));
+			}
 		}
+		OnEntityUpdated.Broadcast(Update.entity, GetEntityId(Update.entity), Names);
 	}
 }
 
