@@ -56,6 +56,8 @@ pub(super) struct Standing {
     pub slot: Option<Slot>,
     /// The newest add or keyframe.
     pub added: Word,
+    /// The holding that a frame last named by id just after this one. It is only a guess.
+    pub follower: u32,
 }
 
 impl Standing {

@@ -57,6 +57,21 @@ impl Registry {
         identity.holdings.iter().copied().find(|&key| self.standings[key as usize].zone() == Some(zone))
     }
 
+    /// [`find`](Self::find), for a frame's records in turn. A server lists them in much the same order at every tick, and
+    /// checking a guess reads memory in order, where a hash reads it at random.
+    #[inline]
+    pub fn find_next(&mut self, previous: &mut Option<u32>, id: &str, zone: u32) -> Option<u32> {
+        let is_it =
+            |standing: &Standing| standing.zone() == Some(zone) && *self.identities[standing.entity as usize].id == *id;
+        let guess = previous.and_then(|key| Some(self.standings.get(key as usize)?.follower));
+        let key =
+            guess.filter(|&key| self.standings.get(key as usize).is_some_and(is_it)).or_else(|| self.find(id, zone))?;
+        if let Some(before) = previous.replace(key).and_then(|before| self.standings.get_mut(before as usize)) {
+            before.follower = key;
+        }
+        Some(key)
+    }
+
     /// A holding's reliable fields.
     #[inline]
     pub fn fields(&self, key: u32) -> Fields<'_> {

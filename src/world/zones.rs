@@ -186,7 +186,7 @@ impl World {
         let waits = sequenced && self.several_zones && !self.crossing_wait.is_zero();
         let wait_until = waits.then(|| now + self.crossing_wait);
         let mut applied = Applied::InOrder;
-        let mut records = frame.records().iter();
+        let (mut records, mut previous) = (frame.records().iter(), None);
         let has_runs = frame.has_slots && frame.tick >= self.zones[zone as usize].mark;
         while let Some(record) = match has_runs {
             true => {
@@ -194,9 +194,10 @@ impl World {
             }
             false => records.next(),
         } {
-            let held = match record.op {
-                Op::Add => None,
-                _ => self.zones[zone as usize].resolve_record(zone, frame, record, &self.registry),
+            let held = match frame.slot(record) {
+                _ if record.op == Op::Add => None,
+                Some(slot) => self.zones[zone as usize].slots.resolve(slot),
+                None => self.registry.find_next(&mut previous, frame.id(record), zone),
             };
             match (record.op, held) {
                 (Op::Update, Some(key)) => {
