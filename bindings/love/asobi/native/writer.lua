@@ -12,8 +12,8 @@ local _, NODE_COUNT, DATA = memory.layout("tickwire_payload", "node_count", "dat
 local _, TEXT_LENGTH = memory.layout("tickwire_text", "len")
 --- Past the library's own limit, which gives the better message.
 local MAX_DEPTH = 200
---- A longer text is copied in one call, at the cost of a pointer object.
-local MAX_BYTEWISE = 64
+--- A longer text is copied in one call, at the cost of a pointer object. So is any in a payload too large for an input.
+local MAX_BYTEWISE, MAX_INPUT_BYTES = 64, 1024
 
 ---@class tickwire.Writer
 ---@field package is_json boolean
@@ -75,7 +75,7 @@ local function push_text(self, text, tag)
 		make_data_room(self, (start + length) * 2)
 	end
 	local data = self.data
-	if length > MAX_BYTEWISE then
+	if length > MAX_BYTEWISE or start > MAX_INPUT_BYTES then
 		ffi.copy(data + start, text, length)
 	else
 		for index = 1, length do
@@ -102,14 +102,17 @@ local function push_number(self, number)
 	end
 end
 
---- How many entries a table has, and whether their keys are 1 to that number.
-local function measure(entries)
+--- How many entries a table has, if their keys are 1 to that number.
+local function array_length(entries)
+	if rawget(entries, 1) == nil then
+		return next(entries) == nil and 0 or nil
+	end
 	local count, highest = 0, 0
 	for key in pairs(entries) do
 		count = count + 1
 		highest = type(key) == "number" and key >= 1 and key % 1 == 0 and math.max(highest, key) or math.huge
 	end
-	return count, highest == count and (count > 0 or getmetatable(entries) == values.ARRAY)
+	return highest == count and count or nil
 end
 
 local push_value
@@ -118,29 +121,33 @@ local function push_table(self, entries, depth)
 	if depth > MAX_DEPTH then
 		error("tickwire: cannot encode a table that contains itself", 0)
 	end
-	local count, is_array = measure(entries)
+	local count = array_length(entries)
+	local is_array = count and (count > 0 or getmetatable(entries) == values.ARRAY)
 	local tag = not self.is_json and values.tag_of(entries) or nil
 	if tag == variant.FLOAT then
 		return push_float(self, entries[1])
 	elseif tag == variant.PACKED_BYTE_ARRAY or tag == variant.STRING_NAME or tag == variant.NODE_PATH then
 		return push_text(self, entries[1], tag)
 	elseif tag then
-		is_array = tag % 256 ~= variant.DICTIONARY and (is_array or count == 0)
+		is_array = tag % 256 ~= variant.DICTIONARY and count ~= nil
 	end
-	push(self, is_array and kind.ARRAY or kind.OBJECT, count, tag)
 	if is_array then
+		push(self, kind.ARRAY, count, tag)
 		for index = 1, count do
 			push_value(self, entries[index], depth + 1)
 		end
 		return
 	end
+	local at, pair_count = push(self, kind.OBJECT, 0, tag), 0
 	for key, value in pairs(entries) do
+		pair_count = pair_count + 1
 		if self.is_json and type(key) ~= "string" and type(key) ~= "number" then
 			error("tickwire: cannot encode a key that is a " .. type(key), 0)
 		end
 		push_value(self, self.is_json and tostring(key) or key, depth + 1)
 		push_value(self, value, depth + 1)
 	end
+	self.words[at + LENGTH] = pair_count
 end
 
 function push_value(self, value, depth)
