@@ -4,6 +4,7 @@
 -- of its handler.
 
 local asobi = require("asobi")
+local ffi = require("ffi")
 local work = require("work")
 
 -- At 20 ticks a second, LuaJIT goes on compiling for several seconds.
@@ -11,18 +12,28 @@ local WARM_UP_SECONDS, SECONDS, GARBAGE_SECONDS, TICKS_A_SECOND = 10, 6, 1, 20
 local FRAMES_A_TICK = 60 / TICKS_A_SECOND
 local now = love.timer.getTime
 
---- Runs frames, and gives the seconds spent in `update`, and the process's CPU seconds.
+ffi.cdef("int clock_gettime(int clock, void *time);")
+-- A `timespec` is read as words, since a 64-bit integer would be garbage.
+local PROCESS, THREAD, timespec, NANOSECONDS = 2, 3, ffi.new("int32_t[4]"), ffi.sizeof("long") / 4
+
+local function cpu_time(clock)
+	ffi.C.clock_gettime(clock, timespec)
+	return timespec[0] + timespec[NANOSECONDS] / 1e9
+end
+
+--- Runs frames, and gives the seconds spent in `update`, and the CPU seconds of that and of all other threads.
 local function play(seconds, update)
-	local start, cpu, busy = now(), os.clock(), 0
+	local start, busy, cpu = now(), 0, cpu_time(THREAD) - cpu_time(PROCESS)
 	for frame = 1, seconds * 60 do
-		-- The first reading of the clock after a sleep is slow, and is not the SDK's cost.
+		-- The first reading of a clock after a sleep is slow, and is not the SDK's cost.
 		now()
-		local before = now()
+		cpu_time(THREAD)
+		local cpu_before, before = cpu_time(THREAD), now()
 		update(frame)
-		busy = busy + now() - before
+		busy, cpu = busy + now() - before, cpu + cpu_time(THREAD) - cpu_before
 		love.timer.sleep(math.max(0, start + frame / 60 - now()))
 	end
-	return busy, os.clock() - cpu
+	return busy, cpu + cpu_time(PROCESS) - cpu_time(THREAD)
 end
 
 --- Connects, and gives what runs in each frame.
@@ -58,8 +69,6 @@ local function without_sdk(entities, counter)
 end
 
 function love.load(arguments)
-	-- What the loop and its sleeps cost with nothing in them.
-	local _, loop_cpu = play(SECONDS / 2, function() end)
 	local port, name, entities, counter = tonumber(arguments[1]), arguments[2], tonumber(arguments[3]), { calls = 0 }
 	local update = name == "none" and without_sdk(entities, counter) or connect(port, name, counter)
 
@@ -73,6 +82,6 @@ function love.load(arguments)
 	local garbage = (collectgarbage("count") - kilobytes) * 1024 / GARBAGE_SECONDS / TICKS_A_SECOND
 
 	local to_micros_a_tick = 1e6 / SECONDS / TICKS_A_SECOND
-	print(busy * to_micros_a_tick, (cpu - loop_cpu * 2) * to_micros_a_tick, garbage, calls_a_tick)
+	print(busy * to_micros_a_tick, cpu * to_micros_a_tick, garbage, calls_a_tick)
 	love.event.quit()
 end

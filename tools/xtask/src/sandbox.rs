@@ -28,8 +28,13 @@ impl Sandbox {
 
     /// Starts the MQTT broker with these options of `tickwire-sandbox broker`.
     pub fn broker(options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
+        Self::broker_on(cargo::debug()?, options)
+    }
+
+    /// [`broker`](Self::broker), with any build.
+    pub fn broker_on(build: &cargo::Build, options: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<Self> {
         let options = options.into_iter().map(|option| option.as_ref().to_owned());
-        Self::launch(cargo::debug()?, ["broker".into()].into_iter().chain(options), 3)
+        Self::launch(build, ["broker".into()].into_iter().chain(options), 3)
     }
 
     fn launch(

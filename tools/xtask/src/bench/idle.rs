@@ -20,6 +20,6 @@ pub fn run(args: &[String]) -> Result {
     }
     let (build, certificate) = (super::shipped()?, scratch("bench")?.join("ca.pem"));
     let sandbox = Sandbox::start_on(build, [format!("--tls={}", certificate.display())])?;
-    let broker = Sandbox::start_on(build, ["broker"])?;
+    let broker = Sandbox::broker_on(build, None::<&str>)?;
     command(compile(build)?).arg(&sandbox.url).arg(certificate).arg(&broker.url).run()
 }

@@ -34,8 +34,8 @@ const PLOT: plot::Plot = plot::Plot {
 
 pub fn run(args: &[String]) -> Result {
     let [peer] = options(args, ["--peer"])?;
-    if !has_tool("love") {
-        println!("love is not run: it needs LÖVE, as `love` on the PATH");
+    if !(cfg!(target_os = "linux") && has_tool("love")) {
+        println!("love is not run: it needs Linux, and LÖVE as `love` on the PATH");
         return Ok(());
     }
     let peer = peer.map(|peer| Path::new(peer).join("asobi"));
