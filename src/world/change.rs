@@ -30,6 +30,6 @@ pub struct Change {
     pub entity: EntityId,
     pub(super) row: RowKey,
     /// Its part of the view's changes. An added entity has none, and all its fields count.
-    pub(super) first: u32,
-    pub(super) count: u32,
+    pub(crate) first: u32,
+    pub(crate) count: u32,
 }

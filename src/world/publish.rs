@@ -40,7 +40,7 @@ impl World {
             return;
         }
         let mut dirty = std::mem::take(&mut self.registry.dirty);
-        // A loop for each case, since a test for what never happens would slow it by a third.
+        // A world with no poses gets a loop that never looks for them.
         match self.registry.poses.overlays.is_empty() {
             true => self.publish_settled::<false>(&mut dirty, view),
             false => self.publish_settled::<true>(&mut dirty, view),

@@ -28,12 +28,19 @@ pub(super) struct Zone {
 }
 
 impl Zone {
-    /// The holding that a record names, by slot or by id. `key` is this zone's.
+    /// The holding that a record names, by slot or by id. `key` is this zone's, and `previous` starts each frame as none.
     #[inline]
-    pub fn resolve_record(&self, key: u32, frame: &Frame, record: &Record, registry: &Registry) -> Option<u32> {
+    pub fn resolve_record(
+        &self,
+        key: u32,
+        frame: &Frame,
+        record: &Record,
+        registry: &mut Registry,
+        previous: &mut Option<u32>,
+    ) -> Option<u32> {
         match frame.slot(record) {
             Some(slot) => self.slots.resolve(slot),
-            None => registry.find(frame.id(record), key),
+            None => registry.find_next(previous, frame.id(record), key),
         }
     }
 }
@@ -194,10 +201,9 @@ impl World {
             }
             false => records.next(),
         } {
-            let held = match frame.slot(record) {
-                _ if record.op == Op::Add => None,
-                Some(slot) => self.zones[zone as usize].slots.resolve(slot),
-                None => self.registry.find_next(&mut previous, frame.id(record), zone),
+            let held = match record.op {
+                Op::Add => None,
+                _ => self.zones[zone as usize].resolve_record(zone, frame, record, &mut self.registry, &mut previous),
             };
             match (record.op, held) {
                 (Op::Update, Some(key)) => {

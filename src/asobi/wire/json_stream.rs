@@ -1,5 +1,5 @@
-//! A JSON `world.tick` as the server writes it, straight from the parser into a frame, in half the time that it takes by
-//! way of nodes. It gives up on anything unusual, and so leaves all judging of bad ticks to the other way.
+//! A JSON `world.tick` as the server writes it, straight from the parser into a frame, with no nodes between. It gives up
+//! on anything unusual, and so leaves all judging of bad ticks to the reading by nodes.
 
 use jiter::{Jiter, NumberInt, Peek};
 

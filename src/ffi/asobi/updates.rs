@@ -44,7 +44,7 @@ impl Updates {
         if !self.lent.is_empty() {
             return &self.lent;
         }
-        let (mut lent, mut first_change) = (std::mem::take(&mut self.lent), 0);
+        let mut lent = std::mem::take(&mut self.lent);
         let (mut before, mut list): (&[FieldChange], _) = (&[], 0);
         lent.extend(view.updates().iter().map(|update| {
             let changes = view.changes_of(update);
@@ -52,9 +52,7 @@ impl Updates {
             if changes.len() != before.len() || changes.iter().zip(before).any(|(a, b)| a.name != b.name) {
                 (before, list) = (changes, self.list_of(changes));
             }
-            let change_count = changes.len() as u32;
-            first_change += change_count;
-            tickwire_update { entity: update.entity.0, first_change: first_change - change_count, change_count, list }
+            tickwire_update { entity: update.entity.0, first_change: update.first, change_count: update.count, list }
         }));
         self.lent = lent;
         &self.lent

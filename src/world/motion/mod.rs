@@ -104,8 +104,11 @@ impl World {
         let Self { motion, registry, zones, .. } = self;
         let Some(settings) = motion.settings.as_ref().filter(|settings| settings.interpolate) else { return };
         let (step, horizon) = (motion.clock.step(), motion.horizon(settings));
+        let mut previous = None;
         for record in frame.records().iter().filter(|record| record.op != Op::Remove) {
-            let Some(key) = zones[zone as usize].resolve_record(zone, frame, record, registry) else { continue };
+            let Some(key) = zones[zone as usize].resolve_record(zone, frame, record, registry, &mut previous) else {
+                continue;
+            };
             let identity = registry.identity_mut(key);
             // The zone that an entity has left can still list it, as it was, in a keyframe.
             if matches!(frame.kind, FrameKind::Keyframe(_)) && identity.holdings.len() > 1 {
